@@ -1,0 +1,7 @@
+"""Array type names shared by the numeric packages."""
+
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]

@@ -1,0 +1,1 @@
+"""Typed settings, from a YAML file and flags."""

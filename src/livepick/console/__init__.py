@@ -1,0 +1,1 @@
+"""The operator's web console: a client of the daemon like any other."""

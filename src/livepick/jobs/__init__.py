@@ -1,0 +1,1 @@
+"""Work done in worker processes: a path, settings and a model in, a result out."""

@@ -1,0 +1,1 @@
+"""Gain correction, alignment and summing: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Nucleus detection, fitting and measurement: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Particle picking: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Simulated microscopes for the demo, the tests and the benchmarks."""
