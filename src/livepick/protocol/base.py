@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 VERSION = 1
 MAX_REQUEST_BYTES = 4 * 2**20
@@ -20,3 +20,9 @@ class Message(BaseModel):
     """Readers skip fields they do not know, so that a newer daemon can add some."""
 
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+def describe_invalid(error: ValidationError) -> str:
+    problem = error.errors(include_input=False)[0]
+    where = ".".join(f"{key!s:.60}" for key in problem["loc"])
+    return f"{where}: {problem['msg']}" if where else problem["msg"]

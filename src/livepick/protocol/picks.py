@@ -59,5 +59,5 @@ class PicksEdit(Message):
     add: list[Point] = []
     remove: list[Point] = []
     reviewed: Box | None = None
-    kept: list[Point] | None = None  # the picks that were shown inside `reviewed`
+    kept: list[Point] | None = None  # the picks that were shown; those inside `reviewed` count
     junk: list[Disc] = []

@@ -109,6 +109,12 @@ class ModelList(Message):
     models: list[ModelSummary]  # oldest first; version 0, untaught, is not listed
     pinned: bool
 
+    def previous(self, kind: Kind) -> int:
+        """The version to which a plain roll-back leads."""
+        models = [model for model in self.models if model.kind == kind]
+        live = next((model.version for model in models if model.live), 0)
+        return max((m.version for m in models if m.version < live and not m.held_back), default=0)
+
 
 class ModelFile(Message):
     version: int
