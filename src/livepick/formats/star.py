@@ -9,9 +9,9 @@ from livepick.formats.text import read_lines
 
 Block = dict[str, list[str]]
 
-_WORD = re.compile(r"""(["'])(.*?)\1(?=\s|$)|(#.*)|(\S+)""")
+_WORD = re.compile(r"""(["'])(.*?)(?<!\a)\1(?=\s|$)|(#.*)|(\S+)""")
 _NEEDS_QUOTES = re.compile(r"""^(["'#_;]|data_|loop_|$)|\s""", re.IGNORECASE)
-_QUOTE_GUARD = "\a"  # RELION puts it beside a quote that would otherwise end the value
+_QUOTE_GUARD = "\a"  # RELION puts it before a quote that would otherwise end the value
 
 
 def read_star(path: Path) -> dict[str, Block]:
@@ -86,4 +86,4 @@ def _format_value(value: object) -> str:
         return text
     if "\n" in text or "\r" in text:
         raise InputError(f"{text!r}: a STAR file cannot hold a name with a line break")
-    return '"' + re.sub(r'"(?=\s)', f'"{_QUOTE_GUARD}', text) + '"'
+    return '"' + re.sub(r'"(?=\s|$)', f'{_QUOTE_GUARD}"', text) + '"'
