@@ -14,7 +14,7 @@ Form: TypeAlias = Literal["globular", "shell", "rod"]
 _DIAMETER_A = 220.0  # sets the pixel size that the CTF sees
 _WAVELENGTH_A = 0.0197  # 300 kV
 _AMPLITUDE_CONTRAST = 0.12
-_PHASE = 0.16  # mean phase shift across a particle at contrast 1
+_PHASE = 0.11  # mean phase shift across a particle at contrast 1
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Molecule:
 def build_molecule(form: Form) -> Molecule:
     """The same lumpy, asymmetric molecule on every call, as in one sample."""
     rng = np.random.default_rng(7)
-    directions = rng.normal(size=(160, 3))
+    directions = rng.normal(size=(500, 3))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     if form == "shell":
         beads = 0.45 * directions
@@ -165,7 +165,7 @@ def _add_ice(rng: np.random.Generator, junk: Array, diameter_px: float) -> None:
         radius = diameter_px * rng.uniform(0.35, 0.95)
         window, xs, ys = _window(junk.shape, centre, radius)
         chord = np.sqrt(np.maximum(radius**2 - xs**2 - ys[:, None] ** 2, 0))
-        junk[window] += 9 * chord / diameter_px
+        junk[window] += 6 * chord / diameter_px
         centre = np.clip(centre + rng.normal(0, 0.8 * radius, 2), 0, junk.shape[::-1])
 
 
