@@ -1,7 +1,7 @@
 """The metadata files that EPU and SerialEM write beside an exposure."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
@@ -38,6 +38,9 @@ def read_sidecars(source: Path, shape: tuple[int, int], is_movie: bool) -> Sidec
                 raise ValueError(f"it is larger than {MAX_SIDECAR_BYTES // 2**20} MB")
             if origin == "epu-xml":
                 sidecars.records[origin] = _read_epu_xml(path, max(shape), is_movie)
+                if not is_movie and source.stem == path.stem and "_Data_" in name:
+                    # EPU's own sum: the fractions are in another file.
+                    sidecars.records[origin] = replace(sidecars.records[origin], frames=1)
             else:
                 sidecars.records[origin] = _read_mdoc(path, source.name)
         except (ValueError, LookupError, ElementTree.ParseError, PermissionError) as error:
@@ -64,8 +67,8 @@ def _read_epu_xml(path: Path, long_side: int, is_movie: bool) -> Recorded:
     # The pixel size is that of EPU's own sum. A super-resolution movie may or may not have been
     # binned before it was saved, so its size says more than the camera's mode does.
     readout = max(at("ReadoutArea", "width"), at("ReadoutArea", "height"))
-    finer = long_side * max(at("Binning", "x"), 1) / readout if readout else 0
-    if finer not in (0.5, 1, 2):
+    finer = long_side / readout if readout else 0
+    if finer not in (0.5, 1, 2, 4):
         finer = max(keyed.get("SuperResolutionFactor", 1), 1) if is_movie else 1
     return recorded(
         at("SpatialScale", "pixelSize", "x", "numericValue") * ANGSTROMS_PER_METRE / finer,

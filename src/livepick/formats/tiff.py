@@ -165,6 +165,9 @@ def _is_light_stack(tiff: tifffile.TiffFile, pages: int, pixel_size: float) -> b
     if recorded(pixel_size).pixel_size and number(imagej.get("images")) <= pages:
         return False
     sizes = [imagej.get("slices"), imagej.get("channels")]
+    for shaped in tiff.shaped_metadata or ():
+        lengths = dict(zip(shaped.get("axes", ""), shaped["shape"], strict=False))
+        sizes += [lengths.get("Z"), lengths.get("C")]
     if tiff.ome_metadata and pages > 1:
         for pixels in ElementTree.fromstring(tiff.ome_metadata).iterfind(".//{*}Pixels"):
             sizes += [pixels.get("SizeZ"), pixels.get("SizeC")]

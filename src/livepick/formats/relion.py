@@ -1,0 +1,196 @@
+"""Keeps a folder of picks usable as a RELION project.
+
+RELION 3.1 finds a micrograph's coordinates under the part of its name that follows `jobNNN/`.
+So every micrograph is listed by a link in a folder of that form, whose tree mirrors picks/.
+"""
+
+import contextlib
+import logging
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path, PurePosixPath
+
+from livepick.config.handover import HandoverSettings
+from livepick.errors import InputError
+from livepick.formats.atomic import replacing, write_text
+from livepick.formats.images import open_image
+from livepick.formats.mrc import write_mrc
+from livepick.formats.recorded import number, recorded
+from livepick.formats.star import format_loop, read_star
+from livepick.protocol.picks import Optics
+
+MICROGRAPHS_STAR, AUTOPICK_STAR = "micrographs.star", "autopick.star"
+LINKS, PICKS, PICKS_SUFFIX = "Linked/job000", "picks", "_autopick.star"
+LIST_COLUMNS = ("_rlnMicrographName", "_rlnMicrographCoordinates")
+OPTICS_COLUMNS = (
+    "_rlnOpticsGroupName",
+    "_rlnOpticsGroup",
+    "_rlnMicrographPixelSize",
+    "_rlnMicrographOriginalPixelSize",
+    "_rlnVoltage",
+    "_rlnSphericalAberration",
+    "_rlnAmplitudeContrast",
+)
+# RELION needs a number where none is known.
+DEFAULT_PIXEL_SIZE, DEFAULT_VOLTAGE = 1.0, 300.0
+# RELION hands names to a shell unquoted, and reads @ : # % as parts of an image's address.
+AWKWARD = re.compile(r"[^A-Za-z0-9_./+=,~-]")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class HandedOver:
+    name: str  # of the input, such as a/b/x.mrc
+    micrograph: Path  # absolute: the input itself, or its sum
+    optics: Optics
+
+
+@dataclass(frozen=True)
+class _Placed:
+    source: Path
+    micrograph: str  # both relative to the project
+    coordinates: str
+    is_copy: bool
+
+
+class RelionProject:
+    def __init__(self, out: Path, settings: HandoverSettings) -> None:
+        self._out = out.absolute()
+        self._settings = settings
+        self._placed: dict[str, _Placed] = {}
+
+    def write(self, entries: Sequence[HandedOver]) -> None:
+        """List exactly these entries. A micrograph that has vanished is left out."""
+        groups: dict[tuple[float, float, float], int] = {}
+        rows, pairs = [], []
+        for entry in sorted(entries, key=lambda entry: entry.name):
+            if placed := self._place(entry):
+                group = groups.setdefault(_optics_key(entry.optics), len(groups) + 1)
+                rows.append((placed.micrograph, group))
+                pairs.append((placed.micrograph, placed.coordinates))
+        lens = self._settings.cs, self._settings.amplitude_contrast
+        optics = [(f"opticsGroup{n}", n, *key, *lens) for key, n in groups.items()]
+        write_coordinate_list(self._out / AUTOPICK_STAR, pairs)
+        write_text(
+            self._out / MICROGRAPHS_STAR,
+            format_loop("optics", OPTICS_COLUMNS, optics)
+            + format_loop("micrographs", ("_rlnMicrographName", "_rlnOpticsGroup"), rows),
+        )
+
+    def _place(self, entry: HandedOver) -> _Placed | None:
+        placed = self._placed.get(entry.name)
+        try:
+            if placed is None or placed.source != entry.micrograph:
+                placed = self._placed[entry.name] = self._link(entry)
+            if placed.is_copy:
+                _refresh_copy(entry, self._out / placed.micrograph)
+        except (InputError, FileNotFoundError) as error:
+            log.debug("left out of %s: %s", MICROGRAPHS_STAR, error)
+            return None
+        return placed
+
+    def _link(self, entry: HandedOver) -> _Placed:
+        stem = entry.name.rpartition(".")[0]
+        safe = safe_name(stem)
+        coordinates = f"{PICKS}/{safe}{PICKS_SUFFIX}"
+        if safe != stem:
+            self._point(coordinates, self._out / f"{PICKS}/{stem}{PICKS_SUFFIX}")
+        is_tiff = entry.micrograph.suffix.lower() in (".tif", ".tiff")
+        link = f"{LINKS}/{safe}{'.tif' if is_tiff else '.mrc'}"
+        if self._points(link, entry.micrograph):
+            return _Placed(entry.micrograph, link, coordinates, is_copy=False)
+        if _relion_reads(entry.micrograph):
+            self._point(link, entry.micrograph)
+            return _Placed(entry.micrograph, link, coordinates, is_copy=False)
+        return _Placed(entry.micrograph, f"{LINKS}/{safe}.mrc", coordinates, is_copy=True)
+
+    def _route(self, link: str, target: Path) -> str:
+        """Relative within the project, so that it can be moved."""
+        text, root = str(target), f"{self._out}/"
+        return "../" * link.count("/") + text[len(root) :] if text.startswith(root) else text
+
+    def _points(self, link: str, target: Path) -> bool:
+        with contextlib.suppress(OSError):
+            return os.readlink(f"{self._out}/{link}") == self._route(link, target)  # noqa: PTH115
+        return False
+
+    def _point(self, link: str, target: Path) -> None:
+        # A rename replaces an earlier link itself, never the file behind it.
+        with replacing(self._out / link, durable=False) as partial:
+            partial.symlink_to(self._route(link, target))
+
+
+def safe_name(name: str) -> str:
+    """`name` with each byte that RELION would trip over spelled ~XX."""
+    return AWKWARD.sub(lambda found: "".join(f"~{b:02X}" for b in os.fsencode(found[0])), name)
+
+
+def original_name(safe: str) -> str:
+    spelled = re.compile(rb"~([0-9A-F]{2})")
+    return os.fsdecode(spelled.sub(lambda m: bytes([int(m[1], 16)]), os.fsencode(safe)))
+
+
+def after_job_folder(name: str) -> PurePosixPath:
+    """The part of a micrograph's name under which RELION 3.1 looks for its coordinates."""
+    return PurePosixPath(re.split(r"/job\d{3}[^/]*/", name, maxsplit=1)[-1].lstrip("/"))
+
+
+def write_coordinate_list(path: Path, pairs: Sequence[tuple[str, str]]) -> None:
+    """The list of micrographs and their coordinate files that RELION 4 and 5 take."""
+    write_text(path, format_loop("coordinate_files", LIST_COLUMNS, pairs))
+
+
+def read_coordinate_list(path: Path) -> dict[str, str]:
+    block = read_star(path).get("coordinate_files", {})
+    if not all(column in block for column in LIST_COLUMNS):
+        raise InputError(f"{path}: is not a list of micrographs and their coordinate files")
+    return dict(zip(*(block[column] for column in LIST_COLUMNS), strict=True))
+
+
+def read_micrograph_list(path: Path) -> dict[str, float | None]:
+    """The micrographs that a STAR file names, each with its pixel size if that is given."""
+    blocks = read_star(path)
+    table = next((block for block in blocks.values() if "_rlnMicrographName" in block), None)
+    if table is None:
+        raise InputError(
+            f"{path}: has no _rlnMicrographName column; give the micrographs' STAR file "
+            "of a motion correction or CTF job"
+        )
+    optics = blocks.get("optics", {})
+    sizes = {
+        group: recorded(number(size)).pixel_size
+        for group, size in zip(
+            optics.get("_rlnOpticsGroup", ()),
+            optics.get("_rlnMicrographPixelSize", ()),
+            strict=False,
+        )
+    }
+    groups = zip_longest(table["_rlnMicrographName"], table.get("_rlnOpticsGroup", ()))
+    return {name: sizes.get(group) for name, group in groups}
+
+
+def _optics_key(optics: Optics) -> tuple[float, float, float]:
+    # Pixel sizes that differ only by rounding belong to one group.
+    pixel_size = round(optics.pixel_size or DEFAULT_PIXEL_SIZE, 5)
+    original = round(optics.movie_pixel_size or pixel_size, 5)
+    return pixel_size, original, round(optics.voltage or DEFAULT_VOLTAGE, 1)
+
+
+def _relion_reads(micrograph: Path) -> bool:
+    with open_image(micrograph) as frames:
+        return frames.relion_reads
+
+
+def _refresh_copy(entry: HandedOver, copy: Path) -> None:
+    """Keep an MRC copy of a micrograph that RELION cannot read; it bears the source's time."""
+    changed = entry.micrograph.stat().st_mtime_ns
+    with contextlib.suppress(FileNotFoundError):
+        if not copy.is_symlink() and copy.stat().st_mtime_ns == changed:
+            return
+    with open_image(entry.micrograph) as frames:
+        write_mrc(copy, frames.read(0), entry.optics.pixel_size)
+    os.utime(copy, ns=(changed, changed))
