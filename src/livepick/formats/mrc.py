@@ -85,7 +85,7 @@ def open_mrc(path: Path, file: BinaryIO, arrival: Arrival, byte_sign: ByteSign) 
         read,
         _recorded(file, header),
         zero_tail=zeros_before(file, end, min(TAIL_ROWS, height) * row_bytes),
-        relion_reads=not packed and coding != "unsigned" and order == "<",
+        relion_reads=not packed and coding != "unsigned",
     )
 
 

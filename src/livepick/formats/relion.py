@@ -7,28 +7,33 @@ So every micrograph is listed by a link in a folder of that form, whose tree mir
 import contextlib
 import logging
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from livepick.config.handover import HandoverSettings
 from livepick.errors import InputError
 from livepick.formats.atomic import replacing, write_text
 from livepick.formats.images import open_image
 from livepick.formats.mrc import write_mrc
-from livepick.formats.recorded import number, recorded
-from livepick.formats.star import format_loop, read_star
+from livepick.formats.relion_star import (
+    AUTOPICK_STAR,
+    GROUP,
+    MICROGRAPHS_STAR,
+    NAME,
+    PICKS_SUFFIX,
+    PIXEL_SIZE,
+    safe_name,
+    write_coordinate_list,
+)
+from livepick.formats.star import format_loop
 from livepick.protocol.picks import Optics
 
-MICROGRAPHS_STAR, AUTOPICK_STAR = "micrographs.star", "autopick.star"
-LINKS, PICKS, PICKS_SUFFIX = "Linked/job000", "picks", "_autopick.star"
-LIST_COLUMNS = ("_rlnMicrographName", "_rlnMicrographCoordinates")
+LINKS, PICKS = "Linked/job000", "picks"
 OPTICS_COLUMNS = (
     "_rlnOpticsGroupName",
-    "_rlnOpticsGroup",
-    "_rlnMicrographPixelSize",
+    GROUP,
+    PIXEL_SIZE,
     "_rlnMicrographOriginalPixelSize",
     "_rlnVoltage",
     "_rlnSphericalAberration",
@@ -36,8 +41,6 @@ OPTICS_COLUMNS = (
 )
 # RELION needs a number where none is known.
 DEFAULT_PIXEL_SIZE, DEFAULT_VOLTAGE = 1.0, 300.0
-# RELION hands names to a shell unquoted, and reads @ : # % as parts of an image's address.
-AWKWARD = re.compile(r"[^A-Za-z0-9_./+=,~-]")
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +67,7 @@ class RelionProject:
         self._placed: dict[str, _Placed] = {}
 
     def write(self, entries: Sequence[HandedOver]) -> None:
-        """List exactly these entries. A micrograph that has vanished is left out."""
+        """List exactly these entries. A micrograph that cannot be linked or copied is left out."""
         groups: dict[tuple[float, float, float], int] = {}
         rows, pairs = [], []
         for entry in sorted(entries, key=lambda entry: entry.name):
@@ -78,7 +81,7 @@ class RelionProject:
         write_text(
             self._out / MICROGRAPHS_STAR,
             format_loop("optics", OPTICS_COLUMNS, optics)
-            + format_loop("micrographs", ("_rlnMicrographName", "_rlnOpticsGroup"), rows),
+            + format_loop("micrographs", (NAME, GROUP), rows),
         )
 
     def _place(self, entry: HandedOver) -> _Placed | None:
@@ -122,55 +125,6 @@ class RelionProject:
         # A rename replaces an earlier link itself, never the file behind it.
         with replacing(self._out / link, durable=False) as partial:
             partial.symlink_to(self._route(link, target))
-
-
-def safe_name(name: str) -> str:
-    """`name` with each byte that RELION would trip over spelled ~XX."""
-    return AWKWARD.sub(lambda found: "".join(f"~{b:02X}" for b in os.fsencode(found[0])), name)
-
-
-def original_name(safe: str) -> str:
-    spelled = re.compile(rb"~([0-9A-F]{2})")
-    return os.fsdecode(spelled.sub(lambda m: bytes([int(m[1], 16)]), os.fsencode(safe)))
-
-
-def after_job_folder(name: str) -> PurePosixPath:
-    """The part of a micrograph's name under which RELION 3.1 looks for its coordinates."""
-    return PurePosixPath(re.split(r"/job\d{3}[^/]*/", name, maxsplit=1)[-1].lstrip("/"))
-
-
-def write_coordinate_list(path: Path, pairs: Sequence[tuple[str, str]]) -> None:
-    """The list of micrographs and their coordinate files that RELION 4 and 5 take."""
-    write_text(path, format_loop("coordinate_files", LIST_COLUMNS, pairs))
-
-
-def read_coordinate_list(path: Path) -> dict[str, str]:
-    block = read_star(path).get("coordinate_files", {})
-    if not all(column in block for column in LIST_COLUMNS):
-        raise InputError(f"{path}: is not a list of micrographs and their coordinate files")
-    return dict(zip(*(block[column] for column in LIST_COLUMNS), strict=True))
-
-
-def read_micrograph_list(path: Path) -> dict[str, float | None]:
-    """The micrographs that a STAR file names, each with its pixel size if that is given."""
-    blocks = read_star(path)
-    table = next((block for block in blocks.values() if "_rlnMicrographName" in block), None)
-    if table is None:
-        raise InputError(
-            f"{path}: has no _rlnMicrographName column; give the micrographs' STAR file "
-            "of a motion correction or CTF job"
-        )
-    optics = blocks.get("optics", {})
-    sizes = {
-        group: recorded(number(size)).pixel_size
-        for group, size in zip(
-            optics.get("_rlnOpticsGroup", ()),
-            optics.get("_rlnMicrographPixelSize", ()),
-            strict=False,
-        )
-    }
-    groups = zip_longest(table["_rlnMicrographName"], table.get("_rlnOpticsGroup", ()))
-    return {name: sizes.get(group) for name, group in groups}
 
 
 def _optics_key(optics: Optics) -> tuple[float, float, float]:

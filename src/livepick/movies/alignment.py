@@ -5,6 +5,10 @@ frame, the log-likelihood of a frame's shift is twice its correlation with the s
 frames, under the weights S / (N (N + n S)). S and N are measured from the movie, ring by ring.
 """
 
+from collections.abc import Iterable
+from functools import reduce
+from itertools import pairwise
+
 import numpy as np
 from scipy import fft
 
@@ -73,17 +77,17 @@ class _Spectra:
         self.ring[np.abs(self.ky) * height < 1.5] = RINGS
         self.ring[:, self.kx * width < 1.5] = RINGS
         self.ring_sizes = np.maximum(np.bincount(self.ring.ravel()), 1)
-        self.power = self._ring_means(sum(np.abs(s) ** 2 for s in self.spectra))
+        self.power = self._ring_sums(np.abs(s) ** 2 for s in self.spectra)
 
     def weights(self, unaligned: bool = False) -> Array:
         count = len(self.spectra)
         power = self.power / count
         pairs = count * (count - 1)
-        shared = (self._ring_means(np.abs(self.total) ** 2) - self.power) / pairs
+        shared = (self._ring_sums([np.abs(self.total) ** 2]) - self.power) / pairs
         signal = self._significant(shared, power, pairs)
         if unaligned:  # drift blurs the sum, but consecutive frames still agree
-            steps = zip(self.spectra, self.spectra[1:], strict=False)
-            shared = self._ring_means(sum((a * b.conj()).real for a, b in steps)) / (count - 1)
+            steps = pairwise(self.spectra)
+            shared = self._ring_sums((a * b.conj()).real for a, b in steps) / (count - 1)
             signal = np.maximum(signal, self._significant(shared, power, 2 * (count - 1)))
         noise = np.maximum(power - signal, 0.01 * power) + 1e-12
         by_ring = signal / (noise * (noise + count * signal))
@@ -144,8 +148,9 @@ class _Spectra:
         self.total += spectrum
         self.positions[index] += step
 
-    def _ring_means(self, values: Array) -> Array:
-        return np.bincount(self.ring.ravel(), values.ravel()) / self.ring_sizes
+    def _ring_sums(self, terms: Iterable[Array]) -> Array:
+        """The sum of `terms`, averaged over each ring."""
+        return np.bincount(self.ring.ravel(), reduce(np.add, terms).ravel()) / self.ring_sizes
 
     def _significant(self, shared: Array, power: Array, pairs: int) -> Array:
         chance = power / np.sqrt(pairs * self.ring_sizes)
