@@ -1,0 +1,72 @@
+// Draws the marks of a micrograph.
+
+import { colour } from "../core/dom.js";
+import { clamp } from "../core/format.js";
+import { stage } from "../live/display.js";
+import { circle, outline } from "../live/drawing.js";
+
+const LEAST_RADIUS_PX = 1.5;
+
+export const radiusOnScreen = (radius) => Math.max(radius * stage.view.scale, LEAST_RADIUS_PX);
+
+export function paintMarks(context, { picks, removed, reviewed, junk }, diameter) {
+  const radius = radiusOnScreen(diameter / 2);
+  const [width, height] = stage.middle.map((half) => 2 * half + radius);
+  const visible = (x, y) => x > -radius && y > -radius && x < width && y < height;
+  const lineWidth = clamp(radius / 9, 1.1, 2);
+
+  paintJunk(context, junk);
+  for (const box of reviewed) {
+    context.beginPath();
+    context.rect(...onScreen(box));
+    outline(context, "confirmed", 1);
+  }
+  for (const point of removed) {
+    const [x, y] = stage.toScreen(...point);
+    const arm = clamp(radius / 2.5, 2.5, 7);
+    context.beginPath();
+    for (const side of [-arm, arm]) {
+      context.moveTo(x - arm, y - side);
+      context.lineTo(x + arm, y + side);
+    }
+    outline(context, "removed", lineWidth);
+  }
+  // One stroke each: browsers draw a lone circle far faster than a path of many.
+  for (const pick of picks) {
+    const [x, y] = stage.toScreen(pick.x, pick.y);
+    if (!visible(x, y)) continue;
+    context.beginPath();
+    context.arc(x, y, radius, 0, 2 * Math.PI);
+    outline(context, pick.origin, lineWidth);
+  }
+}
+
+export function paintJunk(context, discs) {
+  context.beginPath();
+  for (const [x, y, radius] of discs) circle(context, ...stage.toScreen(x, y), radiusOnScreen(radius));
+  context.fillStyle = `${colour("removed")}48`;
+  context.fill();
+}
+
+export function paintRing(context, [x, y], radius, name, width) {
+  context.beginPath();
+  circle(context, ...stage.toScreen(x, y), radius);
+  outline(context, name, width);
+}
+
+/** Dims all but the box. */
+export function paintRegion(context, box) {
+  context.beginPath();
+  context.rect(0, 0, stage.root.clientWidth, stage.root.clientHeight);
+  context.rect(...onScreen(box));
+  context.fillStyle = `${colour("well")}99`;
+  context.fill("evenodd");
+  context.beginPath();
+  context.rect(...onScreen(box));
+  outline(context, "selected");
+}
+
+function onScreen([x0, y0, x1, y1]) {
+  const { scale } = stage.view;
+  return [...stage.toScreen(x0, y0), (x1 - x0) * scale, (y1 - y0) * scale];
+}
