@@ -1,0 +1,79 @@
+"""Picking from a diameter alone: the network's peaks, cut where this image suggests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from livepick.arrays import Array
+from livepick.picking.harmonic import network
+from livepick.picking.harmonic.network import SPAN
+from livepick.picking.harmonic.survey import Survey, sample_cells, sigmoid, survey_image
+from livepick.picking.interface import Candidates, Reduced
+from livepick.picking.spacing import suppress
+
+THRESHOLD = 0.4
+_USUAL_SIZE = 0.88  # people give a diameter that holds the particle with a little to spare
+_STRICT_CUT = 2.0  # log-odds asked of a lone particle in an image that looks empty
+_FEWEST_TO_MEASURE = 10
+_LOWEST_SCORE = 0.02
+_MOST_BELOW_THRESHOLD = 2000
+
+
+@dataclass(frozen=True)
+class UntaughtPicker:
+    threshold: float = THRESHOLD
+    method: str = "harmonic"
+    pixels_per_particle: float = SPAN
+
+    def pick(self, image: Reduced, diameter_px: float) -> Candidates:
+        survey = survey_image(image, diameter_px)
+        scores = sigmoid(untaught_logits(survey, survey.peaks, survey.logits))
+        return choose(survey, survey.peaks, scores, usual_spacing(survey), self.threshold)
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {"threshold": np.array(self.threshold)}
+
+
+def emptiness(survey: Survey) -> float:
+    """Near 1 if the image as a whole shows no sign of particles, near 0 if it does."""
+    return float(sigmoid(3 * (0.7 - survey.response.presence)))
+
+
+def untaught_logits(survey: Survey, xy: Array, logits: Array) -> Array:
+    """The network's log-odds, moved so that THRESHOLD suits this image, and tempered.
+
+    Real micrographs hold look-alikes that no simulation has, so clear particles raise the bar;
+    where all are faint it must come down. Particles cut by the border are of no use.
+    """
+    weights = sigmoid(survey.logits)
+    typical = weights @ survey.logits / max(weights.sum(), 1e-9)
+    cut = float(np.interp(typical, [-3, 0, 3, 8], [-3.2, -1, 0.9, 2]))
+    cut += (_STRICT_CUT - cut) * emptiness(survey)
+    cut_off = 30 * np.maximum(0.55 - survey.margin(xy), 0)
+    return np.asarray(4 * np.tanh((logits - cut) / 4) - cut_off + np.log(THRESHOLD / (1 - THRESHOLD)))
+
+
+def apparent_size(survey: Survey, xy: Array, weights: Array | None = None) -> float:
+    """The size of the particles at `xy`, as a share of what their given diameter suggests."""
+    sizes = sample_cells(survey.response.outputs, xy)[:, network.SIZE]
+    return float(np.exp(np.average(sizes, weights=weights))) / _USUAL_SIZE
+
+
+def usual_spacing(survey: Survey) -> float:
+    """The least distance between two picks, in pixels of the view."""
+    size = apparent_size(survey, survey.peaks, sigmoid(survey.logits)) if len(survey.peaks) else 1
+    return SPAN * float(np.clip(0.62 * size, 0.5, 0.9))
+
+
+def choose(survey: Survey, xy: Array, scores: Array, spacing: float, threshold: float) -> Candidates:
+    """Space scored points apart and put them in pixels of the full micrograph."""
+    likely = scores >= min(_LOWEST_SCORE, threshold)
+    xy, scores = survey.clip(xy[likely]), scores[likely]
+    kept = suppress(xy, scores, spacing)
+    picks = kept[scores[kept] >= threshold]
+    kept = kept[: len(picks) + max(len(picks), _MOST_BELOW_THRESHOLD)]
+    measured = None
+    if np.sum(sample_cells(survey.response.outputs, xy[picks])[:, network.CENTRE] > 1) >= max(_FEWEST_TO_MEASURE, len(picks) / 3):
+        measured = apparent_size(survey, xy[picks]) * SPAN * float(survey.view.scale.mean())
+    full = np.clip(survey.view.to_full(xy[kept]), 0, np.subtract(survey.view.full_shape[::-1], 1))
+    return Candidates(full, scores[kept].astype(float), survey.junk_share, measured)
