@@ -1,12 +1,14 @@
 """Results and corrections of 3D stacks. Positions are (z, y, x) in voxels, zero-based."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from livepick.protocol.base import Cause, Message
 
 Voxel = tuple[float, float, float]
 Ellipse = tuple[int, float, float, float, float, float]
-"""Slice z, centre y and x, two semi-axes in x pixels, angle of the first from +x to +y in radians."""
+"""Slice z, centre y and x, two semi-axes in x pixels, the first's radians from +x to +y."""
 
 
 class Nucleus(Message):
@@ -33,6 +35,7 @@ class Volume(Message):
     stain: Literal["filled", "rim"]
     nuclei: list[Nucleus]
     flags: list[str] = []
+    edge_scale: float = 1  # the factor by which the model grew every outline
 
 
 class NucleiResult(Message):
@@ -49,3 +52,8 @@ class NucleiEdit(Message):
     add: list[Voxel] = []  # a point inside each missed nucleus
     remove: list[Voxel] = []  # the centre of each false one
     resize: list[tuple[float, float, float, float]] = []  # a centre, and a factor for its outline
+    edge_scale: Annotated[float, Field(gt=0)] = 1
+    """That of the Volume which the operator saw; the daemon fills it in.
+
+    It keeps a resized outline the same under later models, which have learnt from it.
+    """

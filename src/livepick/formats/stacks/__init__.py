@@ -1,0 +1,1 @@
+"""Reading light-microscope stacks, one volume at a time."""
