@@ -35,7 +35,10 @@ export function setRows(parent, rows) {
 }
 
 export const setItems = (selector, texts) =>
-  setRows($(selector), texts.map((text) => element("li", {}, text)));
+  setRows(
+    $(selector),
+    texts.map((text) => element("li", {}, text)),
+  );
 
 /** Fills a <dl> from [term, value] pairs, skipping those without a value. */
 export function setFacts(selector, facts) {

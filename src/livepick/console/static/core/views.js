@@ -25,7 +25,10 @@ export function restoreView() {
 
 /** Calls `draw` when the view comes to the front, and on the topics while it is there. */
 export function whileInFront(view, topics, draw) {
-  on(`view ${topics}`, throttled(() => inFront(view) && draw(), REDRAW_MS));
+  on(
+    `view ${topics}`,
+    throttled(() => inFront(view) && draw(), REDRAW_MS),
+  );
 }
 
 for (const tab of tabs) tab.onclick = () => showView(tab.dataset.view);

@@ -36,12 +36,19 @@ export function undo({ correction_id, name }, show = true) {
   ownIds.add(correction_id);
   post({ command: "undo", fields: { correction_id }, name });
   emit("edit");
+  // What a later review now amounts to is for the daemon to say.
+  const decisive = (edit) => edit.reviewed || edit.correction_id === correction_id;
+  const reviewedSince = viewer.sheet?.edits.findLast(decisive)?.correction_id !== correction_id;
   const wasDrawnHere = forget(correction_id);
   const isStack = session.files.get(name)?.kind === "nuclei";
-  if (wasDrawnHere && !isStack) return;
+  if (wasDrawnHere && !isStack && !reviewedSince) return;
   if (show) open(name, isStack ? "pick" : "result");
   else if (viewer.sheet?.result.name === name) viewer.sheet.outdated = "A correction was undone";
 }
+
+/** The correction on this sheet whose `field` holds just this pick. */
+export const editOf = (field, { x, y }) =>
+  viewer.sheet.edits.findLast((edit) => String(edit[field]) === String([x, y]));
 
 function forget(correctionId) {
   const drop = (edits) => {

@@ -29,7 +29,7 @@ export function listenToPointer(stage) {
     const at = onScreen(event);
     const point = stage.toImage(...at);
     const primary = event.button === 0;
-    press = { at, point, primary, drag: primary && stage.scene?.drag?.(point, event) || null };
+    press = { at, point, primary, drag: (primary && stage.scene?.drag?.(point, event)) || null };
   });
 
   root.addEventListener("pointermove", (event) => {

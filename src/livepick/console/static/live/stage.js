@@ -58,7 +58,8 @@ export class Stage {
   /** The nearest point that the daemon takes as inside the image. */
   inside = (point) => point.map((value, axis) => clamp(value, 0, this.size[axis] - 1));
 
-  contains = (point) => point.every((value, axis) => value >= -0.5 && value < this.size[axis] - 0.5);
+  contains = (point) =>
+    point.every((value, axis) => value >= -0.5 && value < this.size[axis] - 0.5);
 
   fit(glide = true) {
     this.#move(this.#whole(), glide);
@@ -85,7 +86,10 @@ export class Stage {
     const [x, y] = this.middle;
     const [width, height] = [this.size[0] * scale, this.size[1] * scale * this.stretch];
     this.#fitted = false;
-    const moved = { left: clamp(left + right, x - width, x), top: clamp(top + down, y - height, y) };
+    const moved = {
+      left: clamp(left + right, x - width, x),
+      top: clamp(top + down, y - height, y),
+    };
     this.#move({ scale, ...moved }, false);
   }
 

@@ -18,7 +18,8 @@ let models = [];
 let fetchedAt = null; // the last event's number when `models` was fetched
 let diameterShown = null;
 
-const kind = () => (session.status.kinds.length > 1 ? $("#model-kind").value : session.status.kinds[0]);
+const kind = () =>
+  session.status.kinds.length > 1 ? $("#model-kind").value : session.status.kinds[0];
 const useVersion = (version) => command("rollback", { version, kind: kind() });
 
 async function draw() {
@@ -73,7 +74,12 @@ function drawDiameter() {
 function drawAccuracy(versions) {
   const series = (key, colour) => {
     const points = versions.map((model, x) => ({ x, y: 100 * model[key], model }));
-    return { points: points.filter(({ model }) => model[key] != null), colour, dots: true, line: true };
+    return {
+      points: points.filter(({ model }) => model[key] != null),
+      colour,
+      dots: true,
+      line: true,
+    };
   };
   plot.draw({
     series: [series("precision", "accent"), series("recall", "confirmed")],

@@ -5,7 +5,7 @@ import { on } from "../core/bus.js";
 import { $, element } from "../core/dom.js";
 import { throttled } from "../core/timing.js";
 import { stage } from "../live/display.js";
-import { correct, undo } from "../live/editing.js";
+import { correct, editOf, undo } from "../live/editing.js";
 import { showing, viewer } from "../live/viewer.js";
 import { applyEdits } from "./marks.js";
 import { picking } from "./state.js";
@@ -74,7 +74,7 @@ function toggle(pick, rejected) {
   if (listed.sheet !== viewer.sheet) return;
   const point = [pick.x, pick.y];
   if (!rejected) return correct({ remove: [point] });
-  const removal = viewer.sheet.edits.findLast((edit) => String(edit.remove) === place(pick));
+  const removal = editOf("remove", pick);
   if (removal) undo(removal);
   else correct({ add: [point] });
 }

@@ -31,7 +31,8 @@ function draw() {
 
 function pitch() {
   if (reviewed) return `${counted(reviewed, "region")} reviewed. Go on until little needs mending.`;
-  if (session.status?.model_version) return "Not right yet? Mending a small region teaches it most.";
+  if (session.status?.model_version)
+    return "Not right yet? Mending a small region teaches it most.";
   return "Mend the picks in a few small regions and it learns your particle.";
 }
 

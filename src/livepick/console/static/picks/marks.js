@@ -36,10 +36,10 @@ function applyEdit(marks, { add = [], remove = [], junk = [], reviewed, kept }, 
   for (const point of remove) {
     const gone = nearest(marks.picks, point, radius);
     marks.picks = marks.picks.filter((pick) => pick !== gone);
-    if (gone?.origin !== "added") marks.removed.push(point);
+    marks.removed.push(point);
   }
   for (const [x, y] of add) {
-    marks.removed = marks.removed.filter((point) => !inDisc({ x, y }, [...point, radius]));
+    marks.removed = marks.removed.filter((point) => !inDisc({ x, y }, [...point, radius / 2]));
     marks.picks.push({ x, y, score: 1, origin: "added" });
   }
   if (reviewed) confirm(marks, reviewed, kept);
@@ -50,11 +50,12 @@ function applyEdit(marks, { add = [], remove = [], junk = [], reviewed, kept }, 
 }
 
 function confirm(marks, box, kept) {
-  const before = new Map(marks.picks.map((pick) => [String([pick.x, pick.y]), pick]));
-  const confirmed = kept.map(([x, y]) => {
-    const { origin, score = 1 } = before.get(String([x, y])) ?? {};
-    return { x, y, score, origin: origin === "added" ? origin : "confirmed" };
-  });
-  marks.picks = [...marks.picks.filter((pick) => !inBox(pick, box)), ...confirmed];
+  const others = marks.picks.filter((pick) => pick.origin === "added" || !inBox(pick, box));
+  const added = new Set(others.map(({ x, y }) => String([x, y])));
+  const confirmed = kept.filter((point) => !added.has(String(point)));
+  marks.picks = [
+    ...others,
+    ...confirmed.map(([x, y]) => ({ x, y, score: 1, origin: "confirmed" })),
+  ];
   marks.reviewed.push(box);
 }

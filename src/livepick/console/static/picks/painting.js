@@ -43,7 +43,8 @@ export function paintMarks(context, { picks, removed, reviewed, junk }, diameter
 
 export function paintJunk(context, discs) {
   context.beginPath();
-  for (const [x, y, radius] of discs) circle(context, ...stage.toScreen(x, y), radiusOnScreen(radius));
+  for (const [x, y, radius] of discs)
+    circle(context, ...stage.toScreen(x, y), radiusOnScreen(radius));
   context.fillStyle = `${colour("removed")}48`;
   context.fill();
 }

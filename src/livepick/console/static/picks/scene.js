@@ -7,7 +7,7 @@ import { canWrite } from "../core/session.js";
 import { pause, throttled } from "../core/timing.js";
 import { stage } from "../live/display.js";
 import { scaleBar } from "../live/drawing.js";
-import { correct } from "../live/editing.js";
+import { correct, editOf, undo } from "../live/editing.js";
 import { tool } from "../live/tools.js";
 import { showing, viewer } from "../live/viewer.js";
 import { picking } from "./state.js";
@@ -48,7 +48,10 @@ function paint(context) {
 function click(point) {
   if (tool() === "junk") return correct({ junk: [[...point, brushRadius()]] });
   const pick = pickAt(point);
-  correct(pick ? { remove: [[pick.x, pick.y]] } : { add: [point] });
+  // Removing a slip of one's own would teach that spot as a false pick.
+  const slip = pick && editOf("add", pick);
+  if (slip) undo(slip);
+  else correct(pick ? { remove: [[pick.x, pick.y]] } : { add: [point] });
 }
 
 function hover(point) {

@@ -43,7 +43,10 @@ function drawControls() {
   slider.value = threshold();
   setText("#threshold-value", `${threshold().toFixed(2)} · ${source}`);
   const difference = `${change < 0 ? "−" : "+"}${number(Math.abs(change))}`;
-  setText("#threshold-effect", trying ? `${number(count)} (${difference})` : counted(count, "pick"));
+  setText(
+    "#threshold-effect",
+    trying ? `${number(count)} (${difference})` : counted(count, "pick"),
+  );
   $("#threshold-apply").hidden = $("#threshold-cancel").hidden = !trying;
   $("#threshold-auto").hidden = trying || automatic;
 }
