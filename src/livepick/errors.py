@@ -16,6 +16,8 @@ class SetupError(LivepickError):
 class NotReadyError(LivepickError):
     """A file may still be being written."""
 
+    frames: int | None = None  # of a movie whose length is all that is in doubt
+
 
 class RefusedError(LivepickError):
     """The daemon declined a request. `code` is one of those in docs/protocol.md."""

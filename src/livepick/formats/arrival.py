@@ -9,6 +9,7 @@ from livepick.errors import InputError, LivepickError, NotReadyError
 @dataclass(frozen=True)
 class Arrival:
     closed: bool = False  # it was renamed into place, or its writer closed it
+    still_open: bool = False  # file events show writes and no close since
     quiet: bool = False  # it has not changed for so long that waiting more is pointless
     sibling_frames: int | None = None  # frames in the longest recent movie of this sample
 

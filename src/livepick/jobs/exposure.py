@@ -76,12 +76,16 @@ def _check_whole(frames: Frames, planned: int | None, arrival: Arrival) -> list[
 
     # A one-page TIFF may be a movie's first frame, but only where movies are expected.
     expected = planned or arrival.sibling_frames
-    if not (frames.is_movie or (frames.open_ended and (expected or 1) > 1)):
+    if not (frames.is_movie or (frames.open_ended and ((expected or 1) > 1 or arrival.still_open))):
         return flags
     short = expected is not None and frames.count < expected
-    unconfirmed = frames.open_ended and not arrival.closed and (short or expected is None)
+    unconfirmed = (
+        frames.open_ended and not arrival.closed and (short or not expected or arrival.still_open)
+    )
     if unconfirmed and not arrival.quiet:
-        raise NotReadyError(f"{frames.path}: more frames may follow the first {frames.count}")
+        error = NotReadyError(f"{frames.path}: more frames may follow the first {frames.count}")
+        error.frames = frames.count
+        raise error
     if short:
         flags.append(f"Only {frames.count} of the expected {expected} frames are there.")
     elif unconfirmed:
