@@ -39,3 +39,6 @@ class Config(
     def part(self, group: type[Group]) -> Group:
         """One group's settings alone."""
         return group.model_construct(**{key: getattr(self, key) for key in group.model_fields})
+
+
+GROUPS = [group for group in reversed(Config.__bases__) if issubclass(group, Settings)]

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,12 @@ def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
 def write_text(target: Path, text: str, *, durable: bool = True) -> None:
     with replacing(target, durable=durable) as partial:
         partial.write_text(text, encoding="utf-8")
+
+
+def copy_file(source: Path, target: Path) -> None:
+    with replacing(target) as partial:
+        shutil.copyfile(source, partial)
+    flush(target.parent)
 
 
 def write_secret(target: Path, text: str) -> None:

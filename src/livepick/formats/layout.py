@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from livepick.protocol.base import Kind
+
+NUCLEI_ENDINGS = ("_labels.ome.tif", "_nuclei.csv", "_ellipses.csv", "_overlay.jpg")
 OUT_MARKER = ".livepick-out"
 COORDINATE_ENDINGS = {"star": "_autopick.star", "box": ".box", "topaz": "_topaz.txt"}
 OWN_FOLDERS = [
@@ -14,6 +17,7 @@ OWN_FOLDERS = [
     "corrections",
     "models",
     "snapshots",
+    "Linked",
     "superseded",
 ]
 
@@ -45,7 +49,10 @@ class Layout:
     def overlay(self, name: str) -> Path:
         return self.out / "overlays" / f"{stem_of(name)}.jpg"
 
-    def picking_outputs(self, name: str) -> list[Path]:
+    def outputs(self, kind: Kind, name: str) -> list[Path]:
+        """All that may have been written for one input, but for a movie's sum."""
+        if kind == "nuclei":
+            return [self.out / "nuclei" / f"{stem_of(name)}{ending}" for ending in NUCLEI_ENDINGS]
         return [*(self.coordinates(name, kind) for kind in COORDINATE_ENDINGS), self.overlay(name)]
 
     def thumbnail(self, content: str) -> Path:

@@ -13,12 +13,14 @@ from livepick.formats.layout import Layout
 from livepick.formats.models import read_model
 from livepick.formats.reduced import write_reduced
 from livepick.jobs.exposure import load_exposure, read_optics
-from livepick.jobs.results import Detection, Outcome
+from livepick.jobs.preview import write_overlay
+from livepick.jobs.results import Detection, Outcome, why_rejected, write_picks
 from livepick.jobs.source import Stamp, fingerprint, unchanged
-from livepick.jobs.stored import StoredMicrograph
+from livepick.jobs.stored import StoredMicrograph, stored_micrograph
 from livepick.picking.diameter import Diameter
 from livepick.picking.harmonic import PIXELS_PER_PARTICLE
 from livepick.picking.interface import Picker, Reduced
+from livepick.picking.marks import Markup
 from livepick.picking.methods import restore_picker, untaught_picker
 from livepick.picking.reduce import reduce_image
 from livepick.protocol.picks import Exposure, Optics
@@ -70,6 +72,20 @@ def pick_again(job: PickJob, stored: StoredMicrograph, exposure: Exposure, conte
     image = stored.reduced(diameter_px, picker.pixels_per_particle)
     detection = _detect(picker, image, diameter_px, exposure)
     return Outcome(content, detection, {"pick": time.perf_counter() - start})
+
+
+def pick_and_write(job: PickJob) -> tuple[Exposure, int, str | None]:
+    """With no daemon to do the writing. Returns also the pick count, and why it is rejected."""
+    outcome = pick_exposure(job)
+    detection, config = outcome.result, job.config
+    picks = detection.standing(Markup(), config.threshold).picks
+    write_picks(job.layout, job.name, picks, detection.diameter_px, config)
+    if config.overlays:
+        stored = stored_micrograph(
+            job.layout, job.source, job.name, job.stamp, outcome.content, detection.exposure, config
+        )
+        write_overlay(job.layout.overlay(job.name), stored, detection.diameter_px, picks[:, :2])
+    return detection.exposure, len(picks), why_rejected(detection, len(picks), config)
 
 
 @lru_cache(maxsize=2)

@@ -1,6 +1,5 @@
 """The daemon's and the batch's way into nucleus fitting, whose libraries load only in workers."""
 
-import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +8,15 @@ from pathlib import Path
 from livepick.config.nuclei import NucleiSettings
 from livepick.errors import InputError
 from livepick.formats.arrival import AT_REST, Arrival
-from livepick.formats.atomic import flush, replacing
+from livepick.formats.atomic import copy_file
 from livepick.formats.layout import Layout
-from livepick.jobs.results import Outcome
+from livepick.jobs.results import Outcome, Taught
 from livepick.jobs.source import Stamp, fingerprint, is_intact, unchanged
 from livepick.protocol.nuclei import NucleiEdit
 from livepick.protocol.replies import Preview
 from livepick.protocol.requests import GetPreview
+
+NUCLEI_METHOD = "gred"
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,7 @@ def fit_again(job: StackJob) -> Outcome:
 
 def keep_stack(job: StackJob) -> None:
     """Copy a corrected stack, so that it can be refitted and teach after it has been archived."""
-    with replacing(job.kept) as partial:
-        shutil.copyfile(job.same_content(), partial)
-    flush(job.kept.parent)
+    copy_file(job.same_content(), job.kept)
 
 
 def preview(job: StackJob, request: GetPreview) -> Preview:
@@ -73,10 +72,11 @@ def teach_nuclei(
     settings: NucleiSettings,
     seed: Path | None,
     target: Path,
-) -> int | None:
+) -> Taught | None:
     from livepick.jobs.stack_training import train_nuclei
 
-    return train_nuclei(lessons, settings, seed, target)
+    labels = train_nuclei(lessons, settings, seed, target)
+    return None if labels is None else Taught(NUCLEI_METHOD, labels)
 
 
 def _fit(job: StackJob, source: Path, content: str, arrival: Arrival) -> Outcome:

@@ -43,6 +43,17 @@ class Outcome:
     seconds: dict[str, float]  # by stage
 
 
+@dataclass(frozen=True)
+class Taught:
+    """What a training job hands back, once the model is on disk."""
+
+    method: str
+    labels: int
+    precision: float | None = None
+    recall: float | None = None
+    why_worse: str | None = None  # than the live model
+
+
 def write_picks(
     layout: Layout, name: str, picks: Array, diameter_px: float, config: Config
 ) -> None:

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from livepick.config.exposures import ExposureSettings
 from livepick.errors import InputError
+from livepick.formats.layout import Layout
 from livepick.formats.reduced import read_reduced, write_reduced
 from livepick.jobs.exposure import read_micrograph
 from livepick.jobs.source import Stamp, is_intact
 from livepick.picking.interface import Reduced
 from livepick.picking.reduce import coarsen, reduce_image, reduced_shape
+from livepick.protocol.picks import Exposure
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,25 @@ class StoredMicrograph:
         with suppress(FileNotFoundError, InputError):
             return Reduced(read_reduced(path).pixels, self.shape)
         return None
+
+
+def stored_micrograph(
+    layout: Layout,
+    source: Path,
+    name: str,
+    stamp: Stamp,
+    content: str,
+    exposure: Exposure,
+    settings: ExposureSettings,
+) -> StoredMicrograph:
+    return StoredMicrograph(
+        path=layout.sum(name) if exposure.summed else source,
+        stamp=None if exposure.summed else stamp,
+        shape=(exposure.height, exposure.width),
+        thumbnail=layout.thumbnail(content),
+        kept_image=layout.kept_image(content),
+        settings=settings,
+    )
 
 
 def keep_image(stored: StoredMicrograph, diameter_px: float) -> None:

@@ -10,6 +10,7 @@ from livepick.formats.models import ModelInfo, read_lessons, read_model, write_m
 from livepick.formats.reduced import read_reduced
 from livepick.jobs.edits import ShownPicks, StoredEdit, add_up
 from livepick.jobs.micrograph import load_picker
+from livepick.jobs.results import Taught
 from livepick.picking.diameter import Diameter
 from livepick.picking.interface import Learner, Lesson, Reduced, Round
 from livepick.picking.marks import rows
@@ -36,12 +37,6 @@ class Course:
     settings: PickingSettings
 
 
-@dataclass(frozen=True)
-class Taught:
-    info: ModelInfo
-    why_worse: str | None
-
-
 _lessons: dict[tuple[CorrectedImage, Diameter, float], Lesson] = {}
 
 
@@ -60,7 +55,8 @@ def teach(course: Course, target: Path, live: Path | None, compare: bool) -> Tau
     labels = sum(len(lesson.marks.particles) + len(lesson.marks.errors) for lesson in lessons)
     info = ModelInfo(trained.picker.method, diameter, labels, trained.precision, trained.recall)
     write_model(target, info, trained.picker.to_arrays())
-    return Taught(info, why_worse(trained, load_picker(live), lessons) if compare else None)
+    worse = why_worse(trained, load_picker(live), lessons) if compare else None
+    return Taught(info.method, labels, info.precision, info.recall, worse)
 
 
 def export_model(course: Course, model: Path, target: Path) -> None:

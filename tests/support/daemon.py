@@ -1,0 +1,140 @@
+"""Runs livepick as users do: real processes, real sockets."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+
+import mrcfile
+import psutil
+
+from livepick import Client
+from livepick.errors import LivepickError
+
+LIVEPICK = [sys.executable, "-m", "livepick"]
+PORTS = ("events", "control", "metrics", "console")
+
+
+def livepick(*arguments, **options):
+    """Run one command to its end."""
+    command = [*LIVEPICK, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
+
+
+def wait_for(condition, seconds=90):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+def deliver(folder, name, pixels, pixel_size=0):
+    """Save as MRC, arriving whole under its final name."""
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    hidden = path.with_name(".incoming")
+    mrcfile.write(hidden, pixels, voxel_size=pixel_size, overwrite=True)
+    return hidden.rename(path)
+
+
+def free_ports():
+    with ExitStack() as stack:
+        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in PORTS]
+        return {role: listener.getsockname()[1] for role, listener in zip(PORTS, held, strict=True)}
+
+
+class Daemon:
+    """`livepick watch` on ROOT/in and ROOT/out. Daemons of parallel tests never share a port."""
+
+    def __init__(self, root, *options, prefix=(), own_ports=True):
+        self.folder, self.out, self.log_path = root / "in", root / "out", root / "daemon.log"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.options, self.prefix, self.own_ports = options, prefix, own_ports
+        self.process = self.client = None
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *exception):
+        self.stop()
+
+    def start(self, *options):
+        """With no options, those of last time."""
+        self.options = options or self.options
+        arguments = ["watch", self.folder, "--out", self.out, "--workers", 1, *self.options]
+        if self.own_ports and not (self.out / "connection.json").exists():
+            arguments += [f"--{role}-port={port}" for role, port in free_ports().items()]
+        with self.log_path.open("a") as log:
+            command = [*map(str, self.prefix), *LIVEPICK, *map(str, arguments)]
+            self.process = subprocess.Popen(command, stderr=log, start_new_session=True)
+        wait_for(self._answers)
+        self.client = Client(self.out, timeout=90)
+        return self
+
+    def stop(self, how=signal.SIGTERM):
+        if self.client:
+            self.client.close()
+            self.client = None
+        self.process.send_signal(how)
+        try:
+            return self.process.wait(60)
+        finally:
+            self.process.kill()
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+    def restart(self, *options):
+        self.stop()
+        return self.start(*options)
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def children(self, role="worker"):
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.Error):
+                found += [child] if role in child.cmdline() else []
+        return found
+
+    def kill_children(self, role):
+        for child in self.children(role):
+            with suppress(ProcessLookupError):
+                os.kill(child.pid, signal.SIGKILL)
+
+    def deliver(self, name, pixels, pixel_size=0):
+        return deliver(self.folder, name, pixels, pixel_size)
+
+    def wait(self, **expected):
+        """Until the status has these values; nothing is waiting unless that is asked for."""
+        expected = {"waiting": 0} | expected
+        seen = {}
+
+        def reached():
+            status = self.client.status()
+            seen.update(status)
+            return all(seen[key] == value for key, value in expected.items()) and status
+
+        try:
+            return wait_for(reached)
+        except AssertionError:
+            raise AssertionError(f"expected {expected}, found {seen}\n{self.log}") from None
+
+    def events(self, *types):
+        return [e for e in self.client.events(timeout=0) if not types or e.type in types]
+
+    def files(self, state=None):
+        return {file.name: file for file in self.client.files(state)}
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log
+        with suppress(LivepickError), Client(self.out, timeout=0.5) as client:
+            return client.status()
+        return None
