@@ -85,10 +85,11 @@ class RelionProject:
         )
 
     def _place(self, entry: HandedOver) -> _Placed | None:
-        placed = self._placed.get(entry.name)
+        stem = entry.name.rpartition(".")[0]
+        placed = self._placed.get(stem)
         try:
             if placed is None or placed.source != entry.micrograph:
-                placed = self._placed[entry.name] = self._link(entry)
+                placed = self._placed[stem] = self._link(stem, entry.micrograph)
             if placed.is_copy:
                 _refresh_copy(entry, self._out / placed.micrograph)
         except (InputError, FileNotFoundError) as error:
@@ -96,20 +97,19 @@ class RelionProject:
             return None
         return placed
 
-    def _link(self, entry: HandedOver) -> _Placed:
-        stem = entry.name.rpartition(".")[0]
+    def _link(self, stem: str, source: Path) -> _Placed:
         safe = safe_name(stem)
         coordinates = f"{PICKS}/{safe}{PICKS_SUFFIX}"
         if safe != stem:
             self._point(coordinates, self._out / f"{PICKS}/{stem}{PICKS_SUFFIX}")
-        is_tiff = entry.micrograph.suffix.lower() in (".tif", ".tiff")
+        is_tiff = source.suffix.lower() in (".tif", ".tiff")
         link = f"{LINKS}/{safe}{'.tif' if is_tiff else '.mrc'}"
-        if self._points(link, entry.micrograph):
-            return _Placed(entry.micrograph, link, coordinates, is_copy=False)
-        if _relion_reads(entry.micrograph):
-            self._point(link, entry.micrograph)
-            return _Placed(entry.micrograph, link, coordinates, is_copy=False)
-        return _Placed(entry.micrograph, f"{LINKS}/{safe}.mrc", coordinates, is_copy=True)
+        if self._points(link, source):
+            return _Placed(source, link, coordinates, is_copy=False)
+        if _relion_reads(source):
+            self._point(link, source)
+            return _Placed(source, link, coordinates, is_copy=False)
+        return _Placed(source, f"{LINKS}/{safe}.mrc", coordinates, is_copy=True)
 
     def _route(self, link: str, target: Path) -> str:
         """Relative within the project, so that it can be moved."""

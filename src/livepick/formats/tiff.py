@@ -1,14 +1,12 @@
 """TIFF micrographs and movies, and the chain of pages that EER shares with them."""
 
 import logging
-import mmap
 import struct
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 from xml.etree import ElementTree
 
-import imagecodecs
 import numpy as np
 import tifffile
 
@@ -62,7 +60,8 @@ def _whole_pages(path: Path, tiff: tifffile.TiffFile) -> list[Any]:
         if not page.dataoffsets or len(page.dataoffsets) != len(page.databytecounts):
             raise ValueError(f"page {count} is blank")
         check_size(path, page.imagelength, page.imagewidth, count)
-        if np.add(page.dataoffsets, page.databytecounts, dtype=float).max() > handle.size:
+        starts, lengths = np.array([page.dataoffsets, page.databytecounts], float)
+        if min(starts.min(), lengths.min()) < 0 or (starts + lengths).max() > handle.size:
             raise ValueError(f"page {count} reaches past the end of the file")
         pages.append(page)
     if not pages:
@@ -95,7 +94,7 @@ def _plain_frames(path: Path, file: BinaryIO, tiff: tifffile.TiffFile, pages: li
 
     def read(index: int) -> Array:
         with decoding(lambda cause: InputError(f"{path}: frame {index + 1} is damaged: {cause}")):
-            pixels = _decode(file, pages[index])
+            pixels = _decode(file, pages[index], in_movie=len(pages) > 1)
         return (unpack_nibbles(pixels, 2 * width) if packed else pixels)[::-1]
 
     return Frames(
@@ -129,13 +128,32 @@ def _check_pages(path: Path, pages: list[Any]) -> None:
             raise ValueError(f"page {place} lacks part of its pixels")
 
 
-def _decode(file: BinaryIO, page: Any) -> Array:
-    plain = page.samplesperpixel == 1 and page.bitspersample == 8 * page.dtype.itemsize
-    if plain and page.compression == tifffile.COMPRESSION.LZW:
-        # libtiff's LZW decoder takes half the time of tifffile's.
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            pixels = np.empty(page.shape, page.dtype)
-            imagecodecs.tiff_decode(content, page.index, out=pixels)
+def _is_plain_lzw(page: Any) -> bool:
+    return (
+        page.compression == tifffile.COMPRESSION.LZW
+        and page.predictor == page.fillorder == 1
+        and page.bitspersample == 8 * page.dtype.itemsize
+        and not page.is_tiled
+    )
+
+
+def _decode_lzw(file: BinaryIO, page: Any) -> Array:
+    from livepick.formats.lzw import decode_strips  # loading Numba pays off only for a movie
+
+    starts = np.array(page.dataoffsets[: page.chunked[0]], np.int64)
+    ends = starts + page.databytecounts[: len(starts)]
+    first = file.seek(starts.min())
+    data = file.read(ends.max() - first)
+    stored = page.dtype.newbyteorder(page.parent.byteorder)
+    strip_bytes = page.chunks[0] * page.imagewidth * stored.itemsize
+    decoded = decode_strips(data, starts - first, ends - first, strip_bytes, page.nbytes)
+    pixels: Array = decoded.view(stored).reshape(page.shape).astype(page.dtype, copy=False)
+    return pixels
+
+
+def _decode(file: BinaryIO, page: Any, in_movie: bool) -> Array:
+    if in_movie and _is_plain_lzw(page):
+        pixels = _decode_lzw(file, page)
     else:
         pixels = page.asarray(maxworkers=1).reshape(page.shape)
     if page.samplesperpixel > 1:

@@ -154,13 +154,13 @@ def _project_of(star: Path, names: Iterable[str]) -> Path:
 
 def _write_picks(source: Path, placement: Placement, target: Path) -> int:
     picks = read_coordinates(source)
-    xy = placement.apply(picks.xy)
+    xy = placement.apply(picks.xy).round()  # RELION would round down
     scores = np.ones(len(xy)) if picks.scores is None else picks.scores
     # One box outside the image aborts RELION's extraction.
-    inside = ((xy > -0.5) & (xy < np.subtract(placement.target_shape[::-1], 0.5))).all(axis=1)
+    inside = ((xy >= 0) & (xy < placement.target_shape[::-1])).all(axis=1)
     write_coordinates(
         target,
-        xy[inside].clip(0),
+        np.abs(xy[inside]),
         scores[inside],
         format="star",
         micrograph="",

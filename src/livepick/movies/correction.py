@@ -59,17 +59,17 @@ def correct_movie(
     small, details = [], {}
     for done, frame in enumerate(_stream(movie), 1):
         total += frame
-        small.append(_shrink(frame, factor))
+        small.append(_shrink(frame, factor).copy())
         if done in (third, movie.count - third, movie.count):
-            details[done] = finest_detail(total)
+            details[done] = finest_detail(_shrink(total, detector.upsampling))
     del frame
 
-    raw_sum = _shrink(total, factor)
+    raw_sum = _shrink(total, factor).copy()
     fit, multiplier, repair = _calibrate(total, detector, rng)
     share = 0.0
     if fit is None and movie.count > 1:
         late = details[movie.count] - details[movie.count - third]
-        bad = np.array(np.unravel_index(repair.bad, movie.shape))
+        bad = np.array(np.unravel_index(repair.bad, movie.shape)) // detector.upsampling
         share = pattern_share(details[third], late, bad, movie.count / third)
     remove_pattern(small, raw_sum, _shrink(total, factor), share)
     del total, details
@@ -101,6 +101,8 @@ def _stream(
 
 
 def _shrink(image: Array, factor: int) -> Array:
+    if factor == 1:
+        return image
     height, width = (max(side // factor, 1) for side in image.shape)
     whole = image[: height * factor, : width * factor]
     return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
@@ -118,8 +120,8 @@ def _calibrate(
     fit = multiplier = None
     bad = np.zeros(total.shape, bool)
     if detector.gain is not None:
-        on_sensor = _shrink(total, detector.upsampling) if detector.upsampling > 1 else total
-        if fit := fit_gain(on_sensor, detector.gain, detector.gain_divides):
+        fit = fit_gain(_shrink(total, detector.upsampling), detector.gain, detector.gain_divides)
+        if fit:
             multiplier = on_frame_grid(fit.multiplier(detector.gain))
             total *= multiplier
             bad |= multiplier == 0

@@ -10,8 +10,9 @@ MAX_SHARE = 0.5
 
 def finest_detail(image: Array) -> Array:
     """The chequered part of each 2×2 block."""
-    rows = image[:-1:2] - image[1::2]
-    detail: Array = rows[:, :-1:2] - rows[:, 1::2]
+    detail: Array = image[:-1:2, :-1:2] - image[1::2, :-1:2]
+    detail -= image[:-1:2, 1::2]
+    detail += image[1::2, 1::2]
     return detail
 
 

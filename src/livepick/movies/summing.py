@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-import cv2
 import numpy as np
 from scipy import fft
 
 from livepick.arrays import Array
+from livepick.movies.shifting import add_shifted
 
-LANCZOS_LOBES = 4
 # Frames share a weight while it changes little: over this many e/Å², or this share of the dose
 # so far. That saves most Fourier transforms.
 RUN_DOSE, RUN_SHARE = 3.0, 0.4
@@ -33,14 +32,14 @@ def sum_frames(
     """
     placed = zip(frames, drift, strict=True)
     if dose is None and binning == 1:
-        return _add_shifted(placed, shape)
+        return _sum_shifted(placed, shape)
     height, width = (side // binning for side in shape)
     rows = np.r_[: (height + 1) // 2, -(height // 2) : 0]
     spectrum = np.zeros((height, width // 2 + 1), np.complex64)
     decay = _decay((height, width), binning, dose)
     squared_weights = np.zeros_like(decay)
     for count, mean_dose in _runs(len(drift), dose):
-        run = _add_shifted(islice(placed, count), shape)[: height * binning, : width * binning]
+        run = _sum_shifted(islice(placed, count), shape)[: height * binning, : width * binning]
         part = fft.fft(fft.rfft(run)[:, : width // 2 + 1], axis=0, overwrite_x=True)
         del run
         weight = np.exp(decay * np.float32(-mean_dose))
@@ -52,7 +51,7 @@ def sum_frames(
         squared_weights += weight
         del part, weight
     # Noise stays white, and the mean is that of the plain sum.
-    spectrum *= np.sqrt(len(drift) / np.maximum(squared_weights, 1e-20))
+    spectrum *= np.sqrt(len(drift) / np.maximum(squared_weights, 1e-20)) / binning**2
     total: Array = fft.irfft2(spectrum, (height, width), overwrite_x=True)
     return total
 
@@ -85,30 +84,8 @@ def _decay(shape: tuple[int, int], binning: int, dose: Dose | None) -> Array:
     return decay
 
 
-def _add_shifted(placed: Iterable[tuple[Array, Array]], shape: tuple[int, int]) -> Array:
-    """Where a frame has drifted out of view, its mean stands in for it."""
+def _sum_shifted(placed: Iterable[tuple[Array, Array]], shape: tuple[int, int]) -> Array:
     total = np.zeros(shape, np.float32)
-    shifted = np.empty_like(total)
-    level = 0.0
     for frame, position in placed:
-        mean = float(frame[:: max(len(frame) // 64, 1)].mean())
-        whole = np.floor(position).astype(int)
-        along_x, along_y = (_lanczos(fraction) for fraction in position - whole)
-        anchor = (LANCZOS_LOBES - 1,) * 2
-        cv2.sepFilter2D(frame, -1, along_x, along_y, shifted, anchor, -mean)
-        source, target = zip(*map(_overlap, whole[::-1], shape), strict=True)
-        total[target] += shifted[source]
-        level += mean
-    total += level
+        add_shifted(total, frame, position)
     return total
-
-
-def _lanczos(fraction: float) -> Array:
-    offsets = np.arange(1 - LANCZOS_LOBES, LANCZOS_LOBES + 1) - fraction
-    kernel = np.sinc(offsets) * np.sinc(offsets / LANCZOS_LOBES)
-    return np.asarray(kernel / kernel.sum(), np.float32)
-
-
-def _overlap(step: int, length: int) -> tuple[slice, slice]:
-    kept = max(length - abs(step), 0)
-    return slice(max(step, 0), max(step, 0) + kept), slice(max(-step, 0), max(-step, 0) + kept)
