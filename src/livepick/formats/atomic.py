@@ -5,9 +5,12 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 PARTIAL_PREFIX = ".livepick-partial-"
+# Of a job on a cluster: a file that is removed once the job's outputs are no longer wanted.
+LEASE: ContextVar[Path | None] = ContextVar("lease", default=None)
 
 
 @contextmanager
@@ -22,9 +25,15 @@ def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
         yield partial
         if durable:
             flush(partial)
+        confirm_lease()
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def confirm_lease() -> None:
+    if lease := LEASE.get():
+        lease.open("rb").close()  # unlike a stat, this makes NFS ask the server
 
 
 def write_text(target: Path, text: str, *, durable: bool = True) -> None:
