@@ -44,7 +44,7 @@ def test_report_07_a_cut_file_waits_then_fails_and_is_read_once_restored(whole):
 
 def test_a_preallocated_file_waits(whole):
     content = whole.read_bytes()
-    last_rows = 1000 if whole.name == "image.mrc" else 300
+    last_rows = 1000 if whole.name in ("image.mrc", "float.mrcs") else 300
     for filled in range(0, len(content) - last_rows, 128):
         whole.write_bytes(content[:filled].ljust(len(content), b"\0"))
         with pytest.raises(NotReadyError):

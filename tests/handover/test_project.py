@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from support.images import write_raw_mrc, write_tiff
+from support.images import write_raw_mrc, write_readouts, write_tiff
 from support.relion import CENTRES, extract, hand_over, motion_correct, movie_frames, specimen
 
 from livepick.config.exposures import ExposureSettings
@@ -65,6 +65,17 @@ def test_our_sum_of_a_tiff_movie_is_relions(tmp_path, program, binning):
     theirs = mrcfile.read(tmp_path / "MotionCorr/job002/Movies/x.mrc")
     assert np.corrcoef(pixels.ravel(), theirs.ravel())[0, 1] > 0.9
     assert pixels.mean() == pytest.approx(theirs.mean(), rel=0.01)
+
+
+def test_eer_rows_run_as_in_relion(tmp_path, program):
+    rng = np.random.default_rng(0)
+    density = np.kron(0.02 * rng.random((8, 8), "f4"), np.ones((512, 512), "f4"))
+    movie = write_readouts(tmp_path / "x.eer", [rng.random(density.shape, "f4") < density] * 3)
+    motion_correct(program, tmp_path, [movie], options="--eer_grouping 1 --skip_defect")
+    theirs = mrcfile.read(tmp_path / "MotionCorr/job002/x.mrc")
+    ours, _ = load_exposure(movie, tmp_path / "sum.mrc", ExposureSettings())
+    blocks = [image.reshape(8, 512, 8, 512).mean(axis=(1, 3)).ravel() for image in (ours, theirs)]
+    assert np.corrcoef(blocks)[0, 1] > 0.99
 
 
 def test_optics_groups_and_exactly_the_given_entries(tmp_path):

@@ -62,10 +62,11 @@ def test_noise_alone_is_not_chased(rng):
     assert corrected.drift is None
 
 
-def test_a_blank_frame_and_pixels_that_are_not_numbers_spoil_nothing(rng):
+def test_a_blank_frame_a_spike_and_pixels_that_are_not_numbers_spoil_nothing(rng):
     drift = simulate_drift(rng, 12)
     frames = np.array(list(simulate_frames(rng, texture(rng, (256, 320)), drift, 4)), "f4")
     frames[3, 10, 10], frames[5, 20, 20], frames[-1] = np.nan, np.inf, 0
+    frames[2, 100, 100] = 1e8
     corrected = correct(frames, rng)
     assert np.isfinite(corrected.pixels).all()
     assert rms(corrected.drift[:-1], drift[:-1]) < 0.15

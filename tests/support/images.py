@@ -16,6 +16,7 @@ UNCONFIRMED = Arrival()
 WRITERS = {
     "image.mrc": lambda path: write_raw_mrc(path, noisy_frames(1).astype("f4")),
     "movie.mrc": lambda path: write_raw_mrc(path, noisy_frames(5)),
+    "float.mrcs": lambda path: write_raw_mrc(path, noisy_frames(3).astype("f4")),
     "plain.tif": lambda path: write_tiff(path, noisy_frames(1), compression=None),
     "lzw.tif": lambda path: write_tiff(path, noisy_frames(5), rowsperstrip=8),
     "zip.tif": lambda path: write_tiff(path, noisy_frames(5), compression="zlib"),

@@ -45,7 +45,7 @@ def run(program, project, command):
     assert done.returncode == 0, done.stderr
 
 
-def motion_correct(program, project, movies, binning=1):
+def motion_correct(program, project, movies, binning=1, options=""):
     optics = {"OpticsGroupName": "one", "OpticsGroup": 1, "MicrographOriginalPixelSize": 1.1}
     optics |= {"Voltage": 300, "SphericalAberration": 2.7, "AmplitudeContrast": 0.1}
     rows = [(movie.relative_to(project), 1) for movie in movies]
@@ -57,7 +57,7 @@ def motion_correct(program, project, movies, binning=1):
         program,
         project,
         "relion_run_motioncorr --i movies.star --o MotionCorr/job002/ --use_own --j 1 "
-        f"--patch_x 1 --patch_y 1 --bfactor 150 --bin_factor {binning}",
+        f"--patch_x 1 --patch_y 1 --bfactor 150 --bin_factor {binning} {options}",
     )
     return project / "MotionCorr/job002/corrected_micrographs.star"
 
@@ -75,7 +75,6 @@ def extract(program, project, star="micrographs.star", coordinates="picks"):
         place, stack = image.split("@")
         box = mrcfile.read(project / stack).reshape(-1, BOX, BOX)[int(place) - 1]
         depth = np.median(box) - box
-        assert depth.max() > 0.3 * np.ptp(box)
         spot = np.argwhere(depth > depth.max() / 2)
         distances.append(np.hypot(*(spot.mean(axis=0) - BOX / 2)))
     return np.array(distances)

@@ -17,10 +17,11 @@ EER_COMPRESSIONS = (65000, 65001, 65002)
 def eer_frames(path: Path, file: BinaryIO, pages: list[Any]) -> Frames:
     """RELION keeps EER rows in stored order, unlike those of other TIFF files."""
     # The first page may be a ready-made sum.
-    readouts = [page for page in pages if page.compression in EER_COMPRESSIONS]
+    readouts = pages[1:] if pages[0].compression == 1 and pages[0].bitspersample > 1 else pages
     height, width = readouts[0].imagelength, readouts[0].imagewidth
     for page in readouts:
-        if page.shape != (height, width) or len(page.dataoffsets) * page.rowsperstrip < height:
+        whole = page.shape == (height, width) and len(page.dataoffsets) == page.chunked[0]
+        if not whole or page.compression not in EER_COMPRESSIONS:
             raise InputError(f"{path}: damaged: page {page.index + 1} is not a whole frame")
 
     def add_events(index: int, counts: Array) -> None:

@@ -5,6 +5,7 @@ So every micrograph is listed by a link in a folder of that form, whose tree mir
 """
 
 import contextlib
+import errno
 import logging
 import os
 from collections.abc import Sequence
@@ -92,7 +93,7 @@ class RelionProject:
                 placed = self._placed[stem] = self._link(stem, entry.micrograph)
             if placed.is_copy:
                 _refresh_copy(entry, self._out / placed.micrograph)
-        except (InputError, FileNotFoundError) as error:
+        except (InputError, FileNotFoundError, PermissionError) as error:
             log.debug("left out of %s: %s", MICROGRAPHS_STAR, error)
             return None
         return placed
@@ -100,15 +101,16 @@ class RelionProject:
     def _link(self, stem: str, source: Path) -> _Placed:
         safe = safe_name(stem)
         coordinates = f"{PICKS}/{safe}{PICKS_SUFFIX}"
-        if safe != stem:
-            self._point(coordinates, self._out / f"{PICKS}/{stem}{PICKS_SUFFIX}")
+        picks = f"{PICKS}/{stem}{PICKS_SUFFIX}"
+        if safe != stem and not self._point(coordinates, self._out / picks):
+            coordinates = picks
         is_tiff = source.suffix.lower() in (".tif", ".tiff")
         link = f"{LINKS}/{safe}{'.tif' if is_tiff else '.mrc'}"
         if self._points(link, source):
             return _Placed(source, link, coordinates, is_copy=False)
         if _relion_reads(source):
-            self._point(link, source)
-            return _Placed(source, link, coordinates, is_copy=False)
+            listed = link if self._point(link, source) else str(source)
+            return _Placed(source, listed, coordinates, is_copy=False)
         return _Placed(source, f"{LINKS}/{safe}.mrc", coordinates, is_copy=True)
 
     def _route(self, link: str, target: Path) -> str:
@@ -121,10 +123,17 @@ class RelionProject:
             return os.readlink(f"{self._out}/{link}") == self._route(link, target)  # noqa: PTH115
         return False
 
-    def _point(self, link: str, target: Path) -> None:
+    def _point(self, link: str, target: Path) -> bool:
+        """False on a file system without links, such as many SMB shares."""
         # A rename replaces an earlier link itself, never the file behind it.
-        with replacing(self._out / link, durable=False) as partial:
-            partial.symlink_to(self._route(link, target))
+        try:
+            with replacing(self._out / link, durable=False) as partial:
+                partial.symlink_to(self._route(link, target))
+        except OSError as error:
+            if error.errno not in (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS):
+                raise
+            return False
+        return True
 
 
 def _optics_key(optics: Optics) -> tuple[float, float, float]:
@@ -141,10 +150,12 @@ def _relion_reads(micrograph: Path) -> bool:
 
 def _refresh_copy(entry: HandedOver, copy: Path) -> None:
     """Keep an MRC copy of a micrograph that RELION cannot read; it bears the source's time."""
+    exists = copy.is_file() and not copy.is_symlink()
+    if exists and not entry.micrograph.exists():
+        return
     changed = entry.micrograph.stat().st_mtime_ns
-    with contextlib.suppress(FileNotFoundError):
-        if not copy.is_symlink() and copy.stat().st_mtime_ns == changed:
-            return
+    if exists and copy.stat().st_mtime_ns == changed:
+        return
     with open_image(entry.micrograph) as frames:
         write_mrc(copy, frames.read(0), entry.optics.pixel_size)
     os.utime(copy, ns=(changed, changed))

@@ -13,12 +13,14 @@ import numpy as np
 from scipy import fft
 
 from livepick.arrays import Array
+from livepick.movies.robust import level_and_spread
 from livepick.movies.smoothing import smooth_path
 
 MIN_SIDE = 16
 BAND = 0.8  # share of the frequencies that is used; the rest is aliased by binning
 RINGS = 48
 TAPER = 0.04
+OUTLIER_SIGMAS = 8
 SIGNIFICANCE = 3.5
 SEARCH_ROUNDS, REFINE_ROUNDS = 6, 15
 JUMP_EVIDENCE = 14.0  # log-likelihood that noise alone hardly reaches anywhere in the search
@@ -59,12 +61,14 @@ class _Spectra:
         self.rows = np.flatnonzero(np.abs(ky) <= BAND / 2)
         self.ky, self.kx = ky[self.rows], kx[kx <= BAND / 2]
         window = np.outer(_taper(height), _taper(width)).astype(np.float32)
-        scale = np.float32(1 / (max(float(frame.std()) for frame in frames[:3]) or 1))
-        window *= scale / np.sqrt(np.float32(height * width))
+        spread = max(level_and_spread(frame)[1] for frame in frames[:: len(frames) // 2]) or 1
+        window /= np.float32(spread * np.sqrt(height * width))
         self.spectra = []
         while frames:
             frame = frames.pop(0)
-            half = fft.rfft((frame - frame.mean()) * window, self.shape[1])[:, : len(self.kx)]
+            frame -= level_and_spread(frame)[0]
+            frame.clip(-OUTLIER_SIGMAS * spread, OUTLIER_SIGMAS * spread, out=frame)
+            half = fft.rfft(frame * window, self.shape[1])[:, : len(self.kx)]
             self.spectra.append(fft.fft(half, self.shape[0], axis=0)[self.rows])
         self.positions = np.zeros((len(self.spectra), 2))
         self.total = sum(self.spectra[1:], self.spectra[0].copy())

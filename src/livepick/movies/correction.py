@@ -20,6 +20,7 @@ from livepick.movies.summing import Dose, sum_frames
 
 SMALL_PIXELS = 1200**2  # per small copy
 ALL_SMALL_PIXELS = 80_000_000
+ABSURD = 1e14  # a pixel value whose square would overflow a float32 sum
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,9 @@ def _stream(
     frame = np.empty(movie.shape, np.float32)
     for index in range(movie.count):
         stored = movie.read(index)
-        if stored.dtype.kind == "f" and not np.isfinite(cv2.sumElems(stored)[0]):
-            finite = np.isfinite(stored)
-            stored = np.where(finite, stored, stored[finite].mean() if finite.any() else 0)
+        if stored.dtype.kind == "f" and not -ABSURD < stored.min() <= stored.max() < ABSURD:
+            sane = np.abs(stored) < ABSURD  # false for NaN too
+            stored = np.where(sane, stored, stored[sane].mean() if sane.any() else 0)
         if multiplier is None:
             np.copyto(frame, stored)
         else:

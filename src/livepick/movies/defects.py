@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from livepick.arrays import Array
+from livepick.movies.robust import level_and_spread
 
 SIGMAS = 6
-SAMPLED_PIXELS = 2**18
 LINE_NEIGHBOURS = 15
 LINE_RATIO = 2.0
 
@@ -28,15 +28,13 @@ def find_defects(total: Array) -> Array:
     """Hot and dead pixels, rows and columns of `total`, an unaligned float32 sum."""
     excess = cv2.medianBlur(total, 5)
     np.subtract(total, excess, out=excess)
-    rows = slice(None, None, max(total.size // SAMPLED_PIXELS, 1))
-    sigma = _robust_sigma(excess[rows])
-    level = float(np.median(total[rows, ::8].mean(axis=1)))
-    counted = level > 0 and total[rows].min() >= -sigma
+    level, sigma = level_and_spread(total)[0], level_and_spread(excess)[1]
+    if not sigma:
+        return np.zeros(total.shape, bool)
+    counted = level > 0 and np.mean(total[::16] < 0) < 0.01
     # Few counts have a longer upper tail than a Gaussian; sigma² / level is one electron.
     skew = SIGMAS * sigma**2 / level if counted else 0
     bad: Array = excess > SIGMAS * sigma + skew
-    if not sigma:
-        return np.zeros_like(bad)
     bad |= excess < -SIGMAS * sigma
     if counted:
         if level > 4 * sigma:  # so many electrons that none at all is no accident
@@ -65,12 +63,6 @@ def plan_repair(bad: Array, rng: np.random.Generator) -> Repair:
         pending = pending[~good]
         reach *= 1.3
     return Repair(indices, donors)
-
-
-def _robust_sigma(values: Array) -> float:
-    # The median deviation of sparse counts is zero, so clip instead.
-    limit = 3 * np.quantile(np.abs(values), 0.99)
-    return float(values[np.abs(values) <= limit].std())
 
 
 def _odd_lines(means: Array, sigma: float) -> Array:

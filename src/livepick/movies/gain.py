@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from livepick.arrays import Array
+from livepick.movies.robust import level_and_spread
 
 WINDOW = 768  # side of the central square that is compared
 SCALES = 5
@@ -47,15 +48,11 @@ def fit_gain(total: Array, gain: Array, reciprocal: bool = False) -> GainFit | N
     `reciprocal` is the convention to assume where the data cannot tell. None means that the sum
     is flatter without the gain: it is already corrected, or from another detector.
     """
-    observed = _centre(total).astype(np.float32)
-    level, spread = np.mean(observed), np.std(observed)
-    if level <= 0 or observed.min() < -level:  # not counts
+    level, spread = level_and_spread(_centre(total))
+    if level <= 0:  # not counts
         return None
-    for _ in range(2):
-        margin = OUTLIER_SIGMAS * spread
-        observed = observed.clip(level - margin, level + margin)
-        level, spread = np.mean(observed), np.std(observed)
-    observed /= level
+    margin = OUTLIER_SIGMAS * spread
+    observed = _centre(total).clip(level - margin, level + margin) / level
 
     fits = [
         GainFit(turns, flipped, inverse)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from livepick.arrays import Array
+from livepick.movies.robust import level_and_spread
 
 SIGNIFICANCE = 2.5
 MAX_SHARE = 0.5
@@ -42,11 +43,11 @@ def pattern_share(early: Array, late: Array, bad: Array, parts: float) -> float:
 
 def remove_pattern(frames: list[Array], raw_sum: Array, clean_sum: Array, share: float) -> None:
     """Make `frames`, which add up to `raw_sum`, add up to `clean_sum`, less `share` of it."""
-    levels = np.array([frame.mean(dtype=float) for frame in frames])
+    levels = np.array([level_and_spread(frame)[0] for frame in frames])
     portions, scale = np.full(len(frames), 1 / len(frames)), 1.0
     if levels.min() >= 0 and levels.sum() > 0:
         portions = levels / levels.sum()
-        scale = float(raw_sum.mean()) / (float(clean_sum.mean()) or 1)
+        scale = level_and_spread(raw_sum)[0] / (level_and_spread(clean_sum)[0] or 1)
     pattern = raw_sum - (1 - share) * scale * clean_sum
     for frame, portion in zip(frames, portions.tolist(), strict=True):
         frame -= portion * pattern

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from livepick.arrays import Array
+from livepick.movies.robust import level_and_spread
 
 TAPS = 8  # of the Lanczos kernel
 BEFORE = TAPS // 2 - 1
@@ -11,7 +12,7 @@ BEFORE = TAPS // 2 - 1
 
 def add_shifted(total: Array, frame: Array, position: Array) -> None:
     """Add `frame`, moved back by (x, y). Where it has left the view, its mean stands in."""
-    mean = frame[:: max(len(frame) // 64, 1)].mean()
+    mean = np.float32(level_and_spread(frame)[0])
     whole = np.floor(position).astype(int)
     along_x, along_y = map(_lanczos, position - whole)
     _add_filtered(total, frame, whole[0] - BEFORE, whole[1] - BEFORE, along_x, along_y, mean)
@@ -25,21 +26,29 @@ def _lanczos(fraction: float) -> Array:
 
 @njit(cache=True, fastmath=True)
 def _add_filtered(
-    total: Array, frame: Array, left: int, top: int, along_x: Array, along_y: Array, fill: float
+    total: Array,
+    frame: Array,
+    left: int,
+    top: int,
+    along_x: Array,
+    along_y: Array,
+    fill: np.float32,
 ) -> None:
     height, width = frame.shape
     line = np.full(width + TAPS, fill, np.float32)
     outside = line.copy()
     first, last = max(-left, 0), min(width - left, width + TAPS)
     seen = line[first : max(first, last)]
+    # Unsigned indices spare Numba its check for negative ones, so that the loops vectorise.
     for y in range(height):
         start = y + top
         if start >= 0 and start + TAPS <= height:
-            rows = frame[start : start + TAPS].reshape(-1)[first + left :]
             for x in range(len(seen)):
                 value = np.float32(0)
                 for tap in range(TAPS):
-                    value += along_y[tap] * rows[np.uint64(tap * width + x)]
+                    value += (
+                        along_y[tap] * frame[np.uint64(start + tap), np.uint64(first + left + x)]
+                    )
                 seen[x] = value
         else:
             seen[:] = 0
@@ -50,5 +59,5 @@ def _add_filtered(
         for x in range(width):
             value = target[x]
             for tap in range(TAPS):
-                value += along_x[tap] * line[x + tap]
+                value += along_x[tap] * line[np.uint64(x + tap)]
             target[x] = value
