@@ -26,6 +26,10 @@ class Executor(Protocol):
     def restarts(self) -> int:
         """Workers replaced so far."""
 
+    @property
+    def problem(self) -> str | None:
+        """Why jobs have to wait at present."""
+
     async def run(self, job: Callable[[], Result], timeout: float) -> Result:
         """Run a picklable job and raise what it raises, WorkerLostError or JobTimeoutError."""
 

@@ -6,7 +6,7 @@ import pickle
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import Pipe
 from typing import Any
@@ -29,8 +29,10 @@ def default_workers() -> int:
 class Worker:
     """One process at a time, used from one thread at a time."""
 
-    def __init__(self, role: str, preload: Sequence[str]) -> None:
-        self._role, self._preload = role, preload
+    def __init__(
+        self, role: str, preload: Sequence[str], environment: Mapping[str, str] | None = None
+    ) -> None:
+        self._role, self._preload, self._environment = role, preload, dict(environment or {})
         self._process: subprocess.Popen[bytes] | None = None
         self.restarts = 0
 
@@ -47,7 +49,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=KEEP_FREED_MEMORY | dict(os.environ),
+                env=KEEP_FREED_MEMORY | dict(os.environ) | self._environment,
             )
 
     def call(self, job: Callable[[], Any], timeout: float) -> Any:
@@ -87,6 +89,8 @@ class Worker:
 
 
 class LocalPool:
+    problem = None
+
     def __init__(self, size: int, preload: Sequence[str] = (), role: str = "worker") -> None:
         self._workers = [Worker(role, preload) for _ in range(size)]
         self._threads = ThreadPoolExecutor(size)
