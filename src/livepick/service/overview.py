@@ -42,7 +42,8 @@ class Overview:
     def problem(self) -> str | None:
         """What keeps the daemon from doing its work."""
         held_up = next(iter(self._pipeline.troubled.values()), None)
-        return self._watcher.problem or self._sample.commit.problem or held_up
+        no_workers = next(filter(None, (executor.problem for executor in self._executors)), None)
+        return self._watcher.problem or self._sample.commit.problem or no_workers or held_up
 
     def why_not_ready(self) -> str | None:
         return self.problem() or (None if self._watcher.has_scanned else "still listing the folder")
