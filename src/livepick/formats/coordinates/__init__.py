@@ -1,6 +1,10 @@
 """Particle coordinates in the formats of other programs. See docs/coordinates.md."""
 
-from livepick.formats.coordinates.finding import CoordinateSource, find_coordinates
+from livepick.formats.coordinates.finding import (
+    CoordinateSource,
+    find_coordinates,
+    pair_micrographs,
+)
 from livepick.formats.coordinates.listing import Coordinates
 from livepick.formats.coordinates.reading import read_coordinates
 from livepick.formats.coordinates.writing import write_coordinates
@@ -9,6 +13,7 @@ __all__ = [
     "CoordinateSource",
     "Coordinates",
     "find_coordinates",
+    "pair_micrographs",
     "read_coordinates",
     "write_coordinates",
 ]

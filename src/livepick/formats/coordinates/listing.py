@@ -1,7 +1,7 @@
 """What a coordinate file holds, and which of its rows belong to a micrograph."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -48,13 +48,7 @@ class Listing:
 
     @cached_property
     def _by_stem(self) -> dict[str, list[PurePosixPath]]:
-        found = defaultdict(list)
-        for name in self.micrographs:
-            found[name.name.casefold()].append(name)
-        return dict(found)
-
-    def lists(self, micrograph: PurePath) -> bool:
-        return micrograph.name.casefold() in self._by_stem
+        return by_stem(self.micrographs)
 
     def select(self, micrograph: PurePath | None) -> Coordinates:
         """The rows of one micrograph, given as its path without the suffix."""
@@ -65,7 +59,7 @@ class Listing:
                 f"{self.path}: lists {len(self.micrographs)} micrographs "
                 f"({name_some(list(self.micrographs))}); say which one is meant"
             )
-        if not self.lists(micrograph):
+        if micrograph.name.casefold() not in self._by_stem:
             raise InputError(
                 f"{self.path}: has no coordinates for {micrograph.name}, only for "
                 f"{name_some(list(self.micrographs))}"
@@ -74,6 +68,13 @@ class Listing:
         if len(matches) > 1:
             raise InputError(f"{self.path}: {micrograph} could be any of {name_some(matches)}")
         return self.coordinates.take(self.micrographs[matches[0]])
+
+
+def by_stem(micrographs: Iterable[P]) -> dict[str, list[P]]:
+    found = defaultdict(list)
+    for name in micrographs:
+        found[name.name.casefold()].append(name)
+    return dict(found)
 
 
 def closest(paths: Sequence[P], micrograph: PurePath) -> list[P]:
