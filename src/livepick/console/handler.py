@@ -28,7 +28,7 @@ STATIC = Path(__file__).with_name("static")
 CONTENT_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)  # any tunnel
 SAFETY_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -37,6 +37,7 @@ SAFETY_HEADERS = {
 QUICK_SECONDS = 4  # for status and events, whose silence means that the daemon is gone
 SLOW_SECONDS = 120  # for commands that may wait for a worker
 KEEP_ALIVE_SECONDS = 15
+PASSING_REFUSALS = ("busy", "storage")  # the page keeps its correction and tries again
 
 
 class ConsoleHandler(BaseHTTPRequestHandler):
@@ -117,7 +118,9 @@ class ConsoleHandler(BaseHTTPRequestHandler):
         except ValidationError as error:
             self._refuse(HTTPStatus.BAD_REQUEST, describe_invalid(error))
         except RefusedError as error:
-            self._refuse(HTTPStatus.CONFLICT, error.message)
+            passing = error.code in PASSING_REFUSALS
+            status = HTTPStatus.SERVICE_UNAVAILABLE if passing else HTTPStatus.CONFLICT
+            self._refuse(status, error.message)
         except NoAnswerError as error:
             self._refuse(HTTPStatus.GATEWAY_TIMEOUT, str(error))
         else:

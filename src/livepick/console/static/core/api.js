@@ -5,10 +5,10 @@ export const ROOT = new URL("..", import.meta.url); // holds the token
 /** The request was understood and declined: sending it again will not help. */
 export class Refusal extends Error {}
 
-/** No answer from the daemon. `denied`: the server is there but does not know our token. */
+/** No answer for now. `denied`: the server is there but does not know our token. */
 export class Unreachable extends Error {
-  constructor(denied = false) {
-    super("the daemon does not answer");
+  constructor(message = "the daemon does not answer", denied = false) {
+    super(message);
     this.denied = denied;
   }
 }
@@ -22,8 +22,9 @@ async function post(command, fields, read, signal) {
   } catch {
     throw new Unreachable();
   }
-  if ([400, 409, 413].includes(response.status)) throw new Refusal(await response.text());
-  throw new Unreachable(response.status === 403);
+  const message = await response.text();
+  if ([400, 409, 413].includes(response.status)) throw new Refusal(message);
+  throw new Unreachable(message, response.status === 403);
 }
 
 export const ask = (command, fields = {}, signal) =>

@@ -1,12 +1,19 @@
-// How modules tell each other of changes.
+// How modules tell each other of changes. The topics:
 //
-//   status   session.status or the link changed      sheet    another result is on screen
-//   files    session.files changed                   marks    what is drawn on it changed
-//   event    one event of the daemon's log           viewer   following, loading or staleness
-//   outbox   a change was queued or settled          view     another view is in front
-//   refused  the daemon declined a queued change     focus    the slice or selected nucleus
-//   image    another image of the same file arrived  zoom     the main stage moved
+//   status   session.status or the link changed
+//   files    session.files changed
+//   event    one event of the daemon's log
+//   outbox   a change was queued, settled or held up
+//   refused  the daemon declined a queued change
+//   view     another view is in front
+//   viewer   following or loading began or ended
+//   sheet    another result is on screen; "marks" follows
+//   marks    what is drawn on the image changed
+//   image    another image of the same file arrived
 //   edit     the operator corrected or undid
+//   tool     another tool was chosen
+//   zoom     the main stage moved
+//   focus    the slice, channel or selected nucleus changed
 
 const listeners = new Map();
 

@@ -25,10 +25,11 @@ function drawLink() {
   const unsaved = outbox.waiting.length;
   setText("#link", LINK_LABELS[session.link] ?? "Disconnected");
   $("#link").className = `chip ${problem ? "danger" : "good"}`;
-  $("#offline").hidden = !problem || !session.status;
-  const kept = unsaved ? ` ${counted(unsaved, "change")} will be sent when it is back.` : "";
-  setText("#offline", problem + kept);
-  const saved = outbox.queuedEver ? "Nothing left to save" : "";
+  const trouble = problem || (outbox.obstacle && `Cannot save: ${outbox.obstacle}. Retrying…`);
+  const kept = unsaved ? ` ${counted(unsaved, "change")} kept here until then.` : "";
+  $("#offline").hidden = !trouble || !session.status;
+  setText("#offline", trouble + kept);
+  const saved = outbox.lastWasSaved ? "Saved" : "";
   setText("#saving", unsaved ? `Saving ${counted(unsaved, "change")}…` : saved);
 }
 

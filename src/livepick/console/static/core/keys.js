@@ -24,6 +24,7 @@ addEventListener("keydown", (event) => {
   const typedWithAlt = event.altKey && !"[]".includes(key); // as brackets are, on many layouts
   if ((browsers && !event.getModifierState("AltGraph")) || typedWithAlt) return;
   if (belongsToFocus(event)) return;
+  if ($("#stage:active") && key !== "H") return; // a stroke must end on the file where it began
   const button = $$("[aria-keyshortcuts]").find(
     (button) => button.ariaKeyShortcuts.split(" ").includes(key) && button.offsetParent,
   );

@@ -10,7 +10,7 @@ const RETRY_MS = 1000;
 // Another daemon may later be served on this port. Too little of the token to give it away.
 const PREFIX = `livepick-outbox-${ROOT.pathname.slice(1, 7)}-`;
 
-export const outbox = { waiting: [], queuedEver: 0 };
+export const outbox = { waiting: [], queuedEver: 0, obstacle: "", lastWasSaved: false };
 let delivery = null;
 
 /** `change` holds a command, its fields, and the name of the file that it concerns. */
@@ -44,8 +44,12 @@ async function deliver() {
     const [change] = outbox.waiting;
     try {
       await ask(change.command, change.fields);
+      outbox.lastWasSaved = true;
     } catch (error) {
+      outbox.lastWasSaved = false;
       if (!(error instanceof Refusal)) {
+        outbox.obstacle = error.message;
+        emit("outbox");
         await pause(RETRY_MS);
         continue;
       }
@@ -53,6 +57,7 @@ async function deliver() {
       emit("refused", change);
     }
     outbox.waiting.shift();
+    outbox.obstacle = "";
     withStorage((storage) => storage.removeItem(change.key));
     emit("outbox");
   }

@@ -34,7 +34,7 @@ stage.onMoved = () => {
   applyTones();
   emit("zoom");
 };
-on("marks", stage.redraw);
+on("marks tool", stage.redraw);
 $("#display").oninput = applyTones;
 $("#display-reset").onclick = () => {
   $("#display").reset();

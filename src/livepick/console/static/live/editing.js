@@ -26,7 +26,8 @@ export function correct(change) {
   post({ command: showing("picks") ? "correct" : "correct_nuclei", fields: edit, name });
   emit("edit");
   emit("marks");
-  if (showing("nuclei")) open(name); // only the daemon can fit the outline
+  // Only the daemon can fit outlines. A load that is under way asks again by itself.
+  if (showing("nuclei") && !viewer.wanted) open(name);
   return edit;
 }
 

@@ -6,7 +6,7 @@ import { counted, modelName, number } from "../core/format.js";
 import { linkProblem } from "../core/frame.js";
 import { session } from "../core/session.js";
 import { madeElsewhere } from "./editing.js";
-import { follow, hold, liveVersion, open, position, step, viewer } from "./viewer.js";
+import { follow, hold, liveVersion, open, position, showing, step, viewer } from "./viewer.js";
 
 const SLOW_LOAD_MS = 250;
 const CHANGES = {
@@ -44,6 +44,8 @@ function drawBar() {
 
 function drawLoading() {
   if (viewer.wanted) {
+    const refitting = showing("nuclei") && viewer.wanted === viewer.sheet.result.name;
+    setText("#loading", refitting ? "Refitting…" : "Loading…");
     slowLoad ??= setTimeout(() => ($("#loading").hidden = false), SLOW_LOAD_MS);
   } else {
     clearTimeout(slowLoad);

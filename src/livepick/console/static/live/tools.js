@@ -2,7 +2,7 @@
 
 import { emit, on } from "../core/bus.js";
 import { $$, setText } from "../core/dom.js";
-import { canWrite } from "../core/session.js";
+import { canWrite, session } from "../core/session.js";
 import { inFront } from "../core/views.js";
 import { viewer } from "./viewer.js";
 
@@ -21,12 +21,13 @@ export const tool = () => document.body.dataset.toolInUse;
 export function chooseTool(name) {
   document.body.dataset.toolInUse = name;
   for (const button of $$("[data-tool]")) button.ariaPressed = button.dataset.tool === name;
-  emit("marks");
+  emit("tool");
 }
 
 function drawHint() {
   const hint = `${canWrite() ? HINTS[tool()] : "Drag pans"} · ${LOOK}`;
-  setText("#hint", viewer.sheet && inFront("live") ? hint : "");
+  const folder = session.status ? `Watching ${session.status.folder}` : "";
+  setText("#hint", viewer.sheet && inFront("live") ? hint : folder);
 }
 
 for (const button of $$("[data-tool]")) button.onclick = () => chooseTool(button.dataset.tool);
@@ -34,4 +35,4 @@ on("sheet", (previous) => {
   const { kind } = viewer.sheet.result;
   if (kind !== previous?.result.kind) chooseTool(FIRST_TOOL[kind]);
 });
-on("marks view", drawHint);
+on("tool view status", drawHint);

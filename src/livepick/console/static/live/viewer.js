@@ -7,11 +7,12 @@ import { emit, on } from "../core/bus.js";
 import { $ } from "../core/dom.js";
 import { delivered, outbox } from "../core/outbox.js";
 import { session } from "../core/session.js";
-import { throttled } from "../core/timing.js";
+import { pause, throttled } from "../core/timing.js";
 import { inFront, showView } from "../core/views.js";
 import { preview } from "./previews.js";
 
 const FOLLOW_MS = 700; // long enough to see each micrograph of a burst
+const OVERTAKE_MS = 500;
 const AIMING_MS = 1500; // a pointer that moved this recently may be about to click
 
 export const viewer = {
@@ -22,6 +23,7 @@ export const viewer = {
 };
 
 let loads = 0;
+let fetching = null;
 let aimedAt = -Infinity;
 let followed = null; // what was last tried, so that a failure is not repeated
 
@@ -71,7 +73,11 @@ async function load(name, command) {
   viewer.wanted = name;
   emit("viewer");
   try {
-    const sheet = await fetchSheet(name, command, current);
+    // With an arrow key held down, skip files rather than queue them all at the daemon.
+    await Promise.race([fetching?.catch(() => {}), pause(OVERTAKE_MS)]);
+    if (!current()) return false;
+    fetching = fetchSheet(name, command, current);
+    const sheet = await fetching;
     if (!current() || (viewer.following && aiming())) return false;
     const previous = viewer.sheet;
     viewer.sheet = sheet;
@@ -91,12 +97,12 @@ async function load(name, command) {
 
 async function fetchSheet(name, command, current) {
   const sheet = { edits: [], image: null, imageProblem: "", outdated: "" };
-  if (session.files.get(name)?.kind !== "nuclei") {
-    sheet.loaded = preview(name).then(
+  const pictured =
+    session.files.get(name)?.kind !== "nuclei" && // a stack's planes are fetched as they are needed
+    preview(name).then(
       (image) => (sheet.image = image),
       (error) => (sheet.imageProblem = error.message),
     );
-  }
   let queued;
   do {
     // A correction made meanwhile may or may not be in the answer, so ask again.
@@ -106,7 +112,7 @@ async function fetchSheet(name, command, current) {
       if (error instanceof Refusal) return ask("result", { name });
       throw error;
     });
-    await sheet.loaded;
+    await pictured;
   } while (queued !== outbox.queuedEver && current());
   return sheet;
 }

@@ -21,7 +21,7 @@ function drawFacts() {
     ["Fitted by", modelName(viewer.sheet.result.model_version)],
     ["Stain", stain],
     ["Voxels", shape.toReversed().join(" × ")],
-    ["µm", voxel_size_um.toReversed().map(number).join(" × ")],
+    ["Voxel µm", voxel_size_um.toReversed().map(number).join(" × ")],
   ]);
 }
 
@@ -29,7 +29,7 @@ function makeRow(nucleus) {
   const { label, centre, volume_um3, axes_um, fit_quality, mean_intensity, flags } = nucleus;
   const name = element("button", { className: "link" }, String(label));
   if (flags.length) name.append(element("span", { className: "warning" }, " ⚑"));
-  const figures = [number(volume_um3), number(axes_um[0]), fit_quality.toFixed(2)];
+  const figures = [number(volume_um3), axes_um[0].toFixed(1), fit_quality.toFixed(2)];
   const contents = [name, ...figures, number(mean_intensity[stack.channel])];
   const onclick = () => lookAt({ selected: nucleus, z: centre[0], y: centre[1] });
   return element("tr", { onclick, title: flags.join("; ") }, ...contents.map((one) => cell(one)));
@@ -55,7 +55,7 @@ function drawSelected() {
   setText("#nucleus-title", selected ? `Nucleus ${selected.label}` : none);
   setFacts("#nucleus-facts", [
     ["Axes", selected ? `${selected.axes_um.map(number).join(" × ")} µm` : "–"],
-    ...volume.channels.map((name, i) => [name, number(selected?.mean_intensity[i])]),
+    ...volume.channels.map((name, i) => [`Signal, ${name}`, number(selected?.mean_intensity[i])]),
     ["Flags", selected?.flags.join("; ") || "–"],
   ]);
   for (const button of $("#nucleus").querySelectorAll("button")) button.disabled = !selected;

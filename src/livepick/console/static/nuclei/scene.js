@@ -2,8 +2,9 @@
 
 import { on } from "../core/bus.js";
 import { stage } from "../live/display.js";
-import { circle, outline, scaleBar } from "../live/drawing.js";
+import { circle, outline } from "../live/drawing.js";
 import { correct } from "../live/editing.js";
+import { setPixelSize } from "../live/scale-bar.js";
 import { tool } from "../live/tools.js";
 import { showing, viewer } from "../live/viewer.js";
 import { depthIn, ellipseAt } from "./geometry.js";
@@ -33,6 +34,9 @@ export function paintCut(context, on, row) {
 function paint(context) {
   if (slice === null) return;
   const { scale } = stage.view;
+  const [columns, rows] = stage.size;
+  context.rect(...stage.toScreen(-0.5, -0.5), columns * scale, rows * scale * stage.stretch);
+  context.clip();
   paintCut(context, stage, stack.y);
   for (const nucleus of stack.nuclei) {
     const ellipse = ellipseAt(nucleus, slice);
@@ -47,7 +51,6 @@ function paint(context) {
     circle(context, ...stage.toScreen(x, y), 5);
     outline(context, "added", 2);
   }
-  scaleBar(context, stage, stack.volume.voxel_size_um[2], "µm");
 }
 
 function nucleusAt(point) {
@@ -71,6 +74,7 @@ function click([x, y]) {
 function show(image, z) {
   const [, rows, columns] = stack.volume.shape;
   slice = z;
+  setPixelSize(stack.volume.voxel_size_um[2], "µm");
   stage.show(image, [columns, rows], stretchOf(1));
 }
 

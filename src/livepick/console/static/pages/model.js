@@ -41,8 +41,8 @@ function describe(model) {
   const { training, pinned, stale } = session.status;
   const sentences = [];
   if (!model) sentences.push("Correct what it finds in the live view, and it learns.");
-  else if (model.origin === "imported") sentences.push(`Imported; method ${model.method}.`);
-  else sentences.push(`Learnt from ${counted(model.labels, "label")}; method ${model.method}.`);
+  else if (model.origin === "imported") sentences.push(`Imported (${model.method}).`);
+  else sentences.push(`Learnt from ${counted(model.labels, "label")} (${model.method}).`);
   if (training) sentences.push("Learning from the latest corrections now.");
   if (pinned) sentences.push("Pinned: new versions are not put to use.");
   if (stale) sentences.push(`${counted(stale, "earlier file")} still to redo.`);

@@ -90,6 +90,7 @@ on("sheet", (previous) => {
 });
 // Whoever goes on correcting while a region is being chosen must not be taken elsewhere.
 on("edit", () => choice && abandon());
+stage.root.addEventListener("pointerdown", () => choice && abandon());
 $("#guide-start").onclick = nextRegion;
 $("#guide-confirm").onclick = confirmRegion;
 $("#guide-stop").onclick = stop;

@@ -6,8 +6,8 @@ import { $ } from "../core/dom.js";
 import { canWrite } from "../core/session.js";
 import { pause, throttled } from "../core/timing.js";
 import { stage } from "../live/display.js";
-import { scaleBar } from "../live/drawing.js";
 import { correct, editOf, undo } from "../live/editing.js";
+import { setPixelSize } from "../live/scale-bar.js";
 import { tool } from "../live/tools.js";
 import { showing, viewer } from "../live/viewer.js";
 import { picking } from "./state.js";
@@ -30,7 +30,6 @@ const brushRadius = () => $("#brush").value * diameter();
 const pickAt = (point) => nearest(picking.marks.picks, point, diameter() / 2);
 
 function paint(context) {
-  const { pixel_size } = viewer.sheet.result.optics;
   const radius = radiusOnScreen(diameter() / 2);
   paintMarks(context, picking.marks, diameter());
   paintJunk(context, stroke);
@@ -42,7 +41,6 @@ function paint(context) {
   if (pointer && tool() === "junk") {
     paintRing(context, pointer, radiusOnScreen(brushRadius()), "removed");
   }
-  scaleBar(context, stage, pixel_size ? pixel_size / 10 : 1, pixel_size ? "nm" : "px");
 }
 
 function click(point) {
@@ -125,6 +123,8 @@ const sharpen = throttled(async () => {
 on("sheet", () => {
   if (!showing("picks")) return;
   const { image, result } = viewer.sheet;
+  const { pixel_size } = result.optics;
+  setPixelSize(...(pixel_size ? [pixel_size / 10, "nm"] : [1, "px"]));
   stage.scene = { paint, click, hover, drag };
   stage.show(image, [result.width, result.height]);
 });
