@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.prerequisites import unavailable
 
 for library in ("OPENBLAS", "OMP"):
     os.environ[f"{library}_NUM_THREADS"] = "1"
@@ -17,11 +18,6 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
-
-
-def unavailable(reason):
-    """CI has everything, so there a missing prerequisite is a failure."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")

@@ -18,9 +18,9 @@ LIVEPICK = [sys.executable, "-m", "livepick"]
 PORTS = ("events", "control", "metrics", "console")
 
 
-def livepick(*arguments, **options):
+def livepick(*arguments, prefix=(), **options):
     """Run one command to its end."""
-    command = [*LIVEPICK, *map(str, arguments)]
+    command = [*prefix, *LIVEPICK, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
 
 

@@ -7,8 +7,6 @@ import click
 
 from livepick.client import Client
 
-PATIENCE_SECONDS = 10
-
 daemon_argument = click.argument(
     "daemon",
     metavar="[OUT_OR_CONNECTION_FILE]",
@@ -18,5 +16,5 @@ daemon_argument = click.argument(
 )
 
 
-def connect(daemon: Path) -> Client:
-    return Client(daemon, timeout=PATIENCE_SECONDS)
+def connect(daemon: Path, patience: float = 30) -> Client:
+    return Client(daemon, timeout=patience)

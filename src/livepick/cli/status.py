@@ -19,7 +19,7 @@ from livepick.protocol.replies import Status
 )
 def command(daemon: Path, as_json: bool, state: State | None) -> None:
     """Show how a daemon is doing. Exits 0 only if it answers."""
-    with connect(daemon) as client:
+    with connect(daemon, patience=3) as client:
         if state is None:
             status = client.status()
             click.echo(status.model_dump_json(indent=2) if as_json else _summary(status))

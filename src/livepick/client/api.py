@@ -164,6 +164,7 @@ class Client:
             add=_lists(add),
             remove=_lists(remove),
             resize=_lists(resize),
+            edge_scale=next((v.edge_scale for v in shown.volumes if v.index == volume), 1),
             author=author,
         )
 

@@ -1,6 +1,7 @@
 """Merges a YAML file with flags, and words each mistake as one line."""
 
 import difflib
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
@@ -49,7 +50,7 @@ def _tidy(values: Mapping[str, Any], group: type[Settings], base: Path) -> dict[
         if choices_of(annotation):
             value = [_lower(item) for item in value] if isinstance(value, list) else _lower(value)
         if Path in types_within(annotation) and isinstance(value, str | Path):
-            value = (base / Path(value).expanduser()).absolute()
+            value = (base / os.path.expanduser(value)).absolute()  # noqa: PTH111  # this one never raises
         if (inner := _group_of(annotation)) and isinstance(value, dict):
             value = _tidy(value, inner, base)
         tidied[key] = value

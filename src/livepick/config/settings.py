@@ -1,6 +1,6 @@
 """All settings together."""
 
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 from pydantic import field_validator, model_validator
 
@@ -38,7 +38,8 @@ class Config(
 
     def part(self, group: type[Group]) -> Group:
         """One group's settings alone."""
-        return group.model_construct(**{key: getattr(self, key) for key in group.model_fields})
+        values = {key: getattr(self, key) for key in group.model_fields}
+        return cast(Group, group.model_construct(**values))
 
 
 GROUPS = [group for group in reversed(Config.__bases__) if issubclass(group, Settings)]

@@ -39,7 +39,10 @@ def read_archive(
     """The header, and the arrays whose names start with `prefix` (which is taken off)."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
+            if (
+                sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())
+                > MAX_UNPACKED_BYTES
+            ):
                 raise InputError(f"{path}: unpacks to more than 4 GiB")
             header = json.loads(archive["header"].tobytes())
             if header["format"] > FORMAT_VERSION:

@@ -58,7 +58,8 @@ def read_model(path: Path) -> tuple[ModelInfo, dict[str, Array]]:
     """What the model is, and the arrays that restore its picker."""
     header, arrays = read_archive(path, CONTENT, prefix="picker/")
     described = {field.name: header[field.name] for field in fields(ModelInfo)}
-    return ModelInfo(**described | {"diameter": Diameter(**header["diameter"])}), arrays
+    described["diameter"] = Diameter(**header["diameter"])
+    return ModelInfo(**described), arrays
 
 
 def read_lessons(path: Path) -> list[Lesson]:

@@ -46,7 +46,7 @@ def _fitted(stored: StoredMicrograph, diameter_px: float, max_side: int) -> Redu
 def _legible(image: Reduced, diameter_px: float) -> Array:
     """8-bit, without the noise that hides faint particles or the gradient that wastes contrast."""
     diameter = diameter_px / image.scale[0]
-    smooth = cv2.GaussianBlur(image.pixels, (0, 0), min(diameter / 24, 4))
+    smooth: Array = cv2.GaussianBlur(image.pixels, (0, 0), min(diameter / 24, 4))
     width = 2 * round(2.5 * diameter) + 1
     smooth -= 0.8 * cv2.blur(cv2.blur(smooth, (width, width)), (width, width))
     low, middle, high = np.percentile(smooth[::4, ::4], (10, 50, 90))

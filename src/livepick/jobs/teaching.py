@@ -42,7 +42,10 @@ _lessons: dict[tuple[CorrectedImage, Diameter, float], Lesson] = {}
 
 def teach(course: Course, target: Path, live: Path | None, compare: bool) -> Taught | None:
     """Write a model to `target`, unless there is too little to learn from."""
-    from livepick.picking.learning import why_worse
+    try:
+        from livepick.picking.learning import why_worse
+    except ImportError:
+        compare = False
 
     learner = _learner(course.settings)
     lessons = _all_lessons(course, learner.pixels_per_particle)

@@ -128,7 +128,10 @@ class GetModels(Request):
 
 
 class RollBack(Request):
-    """Makes a version live (None: the one before) until the next correction. Replies with Status."""
+    """Makes a version (None: the one before) live until the next correction.
+
+    Replies with Status.
+    """
 
     command = "rollback"
     access = "write"

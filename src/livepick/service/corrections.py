@@ -94,10 +94,14 @@ class CorrectionDesk:
             undone=False,
             model_version=record.model_version,
             request_hash=_hash(request),
-            json=request.model_dump_json(include=set(NucleiEdit.model_fields)),
+            json="",
         )
         if isinstance(request, Correct):
             correction = self._resolved(correction, request, record)
+        else:
+            correction = correction._replace(
+                json=self._nuclei_edit(request, record).model_dump_json()
+            )
         self._ledger.corrections.add(correction)
         self._count(record.kind, record, undo=False)
         self._ledger.log(
@@ -132,6 +136,11 @@ class CorrectionDesk:
             diameter_px=detection.diameter_px,
         )
 
+    def _nuclei_edit(self, request: CorrectNuclei, record: FileRecord) -> NucleiEdit:
+        current = self._ledger.results.volumes(record)[request.volume]
+        given = request.model_dump(include=set(NucleiEdit.model_fields), exclude_unset=True)
+        return NucleiEdit.model_validate({"edge_scale": current.edge_scale} | given)
+
     def _undo(self, correction_id: str, author: str) -> CorrectionRecord:
         correction = self._ledger.corrections.get(correction_id)
         if correction is None:
@@ -148,7 +157,7 @@ class CorrectionDesk:
         return correction
 
     def _count(self, kind: Kind, record: FileRecord | None, *, undo: bool) -> None:
-        """Mark the result and the model as lagging; that survives a crash before either is redone."""
+        """Mark the result and the model as lagging; a crash then cannot leave either behind."""
         if record:
             self._ledger.files.save(record._replace(edits=record.edits + 1))
         lineage = self._ledger.models.lineage(kind)
@@ -175,7 +184,9 @@ class CorrectionDesk:
 
 def _hash(request: Correct | CorrectNuclei) -> str:
     return digest(
-        request.model_dump_json(exclude={"revision", "kept", "author"}, exclude_defaults=True)
+        request.model_dump_json(
+            exclude={"revision", "kept", "edge_scale", "author"}, exclude_defaults=True
+        )
     )
 
 

@@ -102,7 +102,7 @@ class Daemon:
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[tuple[Connection, socket.socket, str]]:
-        """Answer on the network. Yields the owner's connection, and the console's socket and token."""
+        """Answer on the network. Yields what a console needs: connection, socket and token."""
         sample, config = self._sample, self._sample.config
         keys = load_keys(sample.layout.out / "keys.json")
         guests, ports = (

@@ -105,8 +105,10 @@ class Pipeline:
 
     async def close(self) -> None:
         self._closed = True
-        for pending in (*self._timers.values(), *self._running.values()):
-            pending.cancel()
+        for timer in self._timers.values():
+            timer.cancel()
+        for task in self._running.values():
+            task.cancel()
         await asyncio.gather(*self._running.values(), return_exceptions=True)
 
     def dispatch(self) -> None:

@@ -29,7 +29,7 @@ class Ports:
         self._choose(role, address, bind)
 
     def listen(self, role: str, host: str) -> socket.socket:
-        listeners = []
+        listeners: list[socket.socket] = []
 
         def bind(port: int) -> int:
             listeners.append(socket.create_server((address, port)))

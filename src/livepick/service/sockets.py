@@ -53,7 +53,7 @@ class Sockets:
         self._events.send(text.encode(), zmq.DONTWAIT)
 
     async def drop_subscribers(self) -> None:
-        """Keys are checked only at the handshake. Those still invited return, and replay the gap."""
+        """Keys are checked only at the handshake. Invited ones return, and replay the gap."""
         self._events.close()
         self._events = socket = self._socket(zmq.PUB)
         for _ in range(REBIND_ATTEMPTS):

@@ -51,7 +51,7 @@ class FileRecord(NamedTuple):
     edits: int = 0  # corrections and undos accepted
     shown_edits: int = 0  # and how many of them the result shows
 
-    count: int | None = None
+    count: int | None = None  # type: ignore[assignment]  # hides tuple.count
     frames: int | None = None
     summed: bool = False
     optics: str | None = None  # JSON
@@ -152,7 +152,8 @@ class Files:
 
     def listed(self) -> list[Listed]:
         """The results that were not rejected."""
-        query = f"SELECT {', '.join(Listed._fields)} FROM files WHERE state = 'done' AND rejected IS NULL"
+        columns = ", ".join(Listed._fields)
+        query = f"SELECT {columns} FROM files WHERE state = 'done' AND rejected IS NULL"
         return list(map(Listed._make, self._execute(query)))
 
     def tallies(self) -> list[Tally]:
