@@ -41,6 +41,7 @@ def test_real_dm4_files(shared_data, tmp_path):
     "text",
     [
         "10 5 3 2\n50 0 1 40\n",
+        "Y X Height Width Note\n5 1.0e+01 2 3 blob\n0 50 40 1 column\n",
         "\ufeffDefects of our K3\r\nx,y,w,h\r\n\r\n10,5,3,2\r\n50,0,1,4000",
         '# x y w h\n10.0;5;3;2 # a blob\n;;;\n"50"\t0\t1\t40\n',
     ],
@@ -61,6 +62,7 @@ def test_defect_maps(tmp_path):
     [
         ("1 2 3 4\n1 2 3\n", "line 2 is not four"),
         ("1 -2 3 4\n", "line 1 is not four"),
+        ("nan 2 3 4\n1 2 3 4\n", "line 1 is not four"),
         ("only words\n", "line 1 is not four"),
         ("60 2 1 1\n", "outside the 56×40"),
         ("CameraSizeX 5760\nBadColumns 12 13\n", "clip defect"),

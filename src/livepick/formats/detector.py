@@ -1,6 +1,7 @@
 """Gain references and defect lists, in the row order of the frames that they belong to."""
 
 import re
+from itertools import takewhile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,6 +16,7 @@ from livepick.formats.images import MRC_SUFFIXES, TIFF_SUFFIXES, open_image
 from livepick.formats.text import read_lines
 
 FALCON_DEFECTS_TAG = 65100
+COLUMNS, COLUMN_NAMES = ["x", "y", "w", "h"], {"width": "w", "height": "h"}
 SERIALEM_KEYS = ("camerasize", "rotationandflip", "k2type", "wasscaled", "bad", "partialbad")
 
 
@@ -86,33 +88,35 @@ def _falcon_defects(path: Path, shape: tuple[int, ...]) -> Array:
 
 
 def _read_rectangles(path: Path, shape: tuple[int, int]) -> Array:
+    rows = [
+        (place, words)
+        for place, line in enumerate(read_lines(path), 1)
+        if (words := re.findall(r"""[^\s,;|"']+""", line.partition("#")[0].lower()))
+    ]
+    if any(words[0].startswith(SERIALEM_KEYS) and words[-1].isdecimal() for _, words in rows):
+        raise InputError(
+            f"{path}: is SerialEM's kind of defect list; "
+            "turn it into a defect map with IMOD's `clip defect`"
+        )
+    titles = list(takewhile(lambda row: sum(map(_is_whole, row[1])) < 2, rows[:-1]))
+    headers = ([COLUMN_NAMES.get(word, word) for word in words] for _, words in titles)
+    columns = next((names for names in headers if set(COLUMNS) <= set(names)), COLUMNS)
+
     bad = np.zeros(shape, bool)
-    started, title = False, None
-    for place, line in enumerate(read_lines(path), 1):
-        words = re.findall(r"""[^\s,;|"']+""", line.partition("#")[0])
-        if not words:
-            continue
-        if words[0].lower().startswith(SERIALEM_KEYS) and words[-1].isdecimal():
-            raise InputError(
-                f"{path}: is SerialEM's kind of defect list; "
-                "turn it into a defect map with IMOD's `clip defect`"
-            )
-        numbers = [int(word.partition(".")[0]) for word in words if _is_whole(word)]
-        if not started and not re.match(r"[-+\d]", words[0]):
-            title = title or place
-            continue
-        if len(numbers) != 4 or len(words) != 4:
+    for place, words in rows[len(titles) :]:
+        cells = dict(zip(columns, words, strict=False))
+        if len(words) != len(columns) or not all(_is_whole(cells[name]) for name in COLUMNS):
             raise InputError(f"{path}: line {place} is not four whole numbers `x y w h`")
-        x, y, width, height = numbers
+        x, y, width, height = (int(float(cells[name])) for name in COLUMNS)
         if x >= shape[1] or y >= shape[0]:
             raise InputError(
                 f"{path}: line {place} lies outside the {shape[1]}×{shape[0]} pixels of the frames"
             )
-        bad[y : y + height, x : x + width] = started = True
-    if title and not started:
-        raise InputError(f"{path}: line {title} is not four whole numbers `x y w h`")
+        bad[y : y + height, x : x + width] = True
     return bad
 
 
 def _is_whole(word: str) -> bool:
-    return re.fullmatch(r"\+?\d{1,9}(\.0*)?", word) is not None
+    return (
+        re.fullmatch(r"\+?\d{1,9}(\.\d*)?(e\+?\d\d?)?", word) is not None and float(word) % 1 == 0
+    )
