@@ -30,15 +30,15 @@ def open_sample(config: Config) -> Iterator[Sample]:
     if config.folder is None or config.out is None:
         raise SetupError("give the folder to watch and --out")
     folder, layout = config.folder, Layout(config.out)
-    _check_apart(folder, layout.out)
+    check_apart(folder, layout.out)
     if not layout.ledger.exists():
         read_setup(config)
         if not folder.is_dir():
             raise SetupError(f"{folder}: is not a folder")
     layout.create()
     with _locked(layout.out), closing(Ledger(layout.ledger)) as ledger:
-        _check_same_folder(folder, ledger)
-        setup = read_setup(config, _kinds_that_go_on(ledger))
+        check_same_folder(folder, ledger)
+        setup = read_setup(config, kinds_that_go_on(ledger))
         sample = Sample(folder, layout, config, ledger, setup.kinds)
         try:
             with ledger.transaction():
@@ -113,7 +113,7 @@ def _adopt(sample: Sample, setup: Setup) -> None:
     ledger.set_note("reading", reading)
 
 
-def _kinds_that_go_on(ledger: Ledger) -> list[Kind]:
+def kinds_that_go_on(ledger: Ledger) -> list[Kind]:
     kept: dict[Kind, object] = {
         "picks": ledger.note("diameter"),
         "nuclei": ledger.models.lineage("nuclei").seed,
@@ -121,7 +121,7 @@ def _kinds_that_go_on(ledger: Ledger) -> list[Kind]:
     return [kind for kind in kept if kept[kind]]
 
 
-def _check_apart(folder: Path, out: Path) -> None:
+def check_apart(folder: Path, out: Path) -> None:
     folder, out = folder.resolve(), out.resolve()
     if out.is_relative_to(folder):
         raise SetupError(f"--out {out} lies inside the watched folder, which is never written to")
@@ -129,7 +129,7 @@ def _check_apart(folder: Path, out: Path) -> None:
         raise SetupError(f"{folder} is one of the folders that livepick writes under --out")
 
 
-def _check_same_folder(folder: Path, ledger: Ledger) -> None:
+def check_same_folder(folder: Path, ledger: Ledger) -> None:
     """A folder may move, or be mounted elsewhere; another beside it is another sample."""
     earlier = Path(ledger.note("config", {}).get("folder", folder))
     if earlier == folder:
