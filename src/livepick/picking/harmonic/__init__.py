@@ -1,23 +1,21 @@
 """The default picker: rotation-invariant features and a classifier taught by the operator."""
 
-from collections.abc import Mapping, Sequence
-
-import numpy as np
+from collections.abc import Mapping
 
 from livepick.arrays import Array
-from livepick.picking.harmonic.untaught import UntaughtPicker as UntaughtPicker
-from livepick.picking.interface import Lesson, Picker, Trained
+from livepick.picking.harmonic.learner import HarmonicLearner
+from livepick.picking.harmonic.network import SPAN
+from livepick.picking.harmonic.taught import TaughtPicker
+from livepick.picking.harmonic.untaught import UntaughtPicker
+from livepick.picking.interface import Picker
 
-PIXELS_PER_PARTICLE = 16.0
+__all__ = ["PIXELS_PER_PARTICLE", "HarmonicLearner", "UntaughtPicker", "restore"]
 
-
-class HarmonicLearner:
-    pixels_per_particle = PIXELS_PER_PARTICLE
-
-    def learn(self, lessons: Sequence[Lesson], rng: np.random.Generator) -> Trained | None:
-        added = sum(len(lesson.marks.particles) for lesson in lessons)
-        return Trained(UntaughtPicker(0.45)) if added >= 5 else None
+PIXELS_PER_PARTICLE = float(SPAN)
 
 
 def restore(arrays: Mapping[str, Array]) -> Picker:
-    return UntaughtPicker(float(arrays["threshold"]))
+    """The picker whose `to_arrays` gave these."""
+    if arrays.keys() == {"threshold"}:
+        return UntaughtPicker(float(arrays["threshold"]))
+    return TaughtPicker.from_arrays(arrays)

@@ -50,7 +50,9 @@ def untaught_logits(survey: Survey, xy: Array, logits: Array) -> Array:
     cut = float(np.interp(typical, [-3, 0, 3, 8], [-3.2, -1, 0.9, 2]))
     cut += (_STRICT_CUT - cut) * emptiness(survey)
     cut_off = 30 * np.maximum(0.55 - survey.margin(xy), 0)
-    return np.asarray(4 * np.tanh((logits - cut) / 4) - cut_off + np.log(THRESHOLD / (1 - THRESHOLD)))
+    return np.asarray(
+        4 * np.tanh((logits - cut) / 4) - cut_off + np.log(THRESHOLD / (1 - THRESHOLD))
+    )
 
 
 def apparent_size(survey: Survey, xy: Array, weights: Array | None = None) -> float:
@@ -65,7 +67,9 @@ def usual_spacing(survey: Survey) -> float:
     return SPAN * float(np.clip(0.62 * size, 0.5, 0.9))
 
 
-def choose(survey: Survey, xy: Array, scores: Array, spacing: float, threshold: float) -> Candidates:
+def choose(
+    survey: Survey, xy: Array, scores: Array, spacing: float, threshold: float
+) -> Candidates:
     """Space scored points apart and put them in pixels of the full micrograph."""
     likely = scores >= min(_LOWEST_SCORE, threshold)
     xy, scores = survey.clip(xy[likely]), scores[likely]
@@ -73,7 +77,9 @@ def choose(survey: Survey, xy: Array, scores: Array, spacing: float, threshold: 
     picks = kept[scores[kept] >= threshold]
     kept = kept[: len(picks) + max(len(picks), _MOST_BELOW_THRESHOLD)]
     measured = None
-    if np.sum(sample_cells(survey.response.outputs, xy[picks])[:, network.CENTRE] > 1) >= max(_FEWEST_TO_MEASURE, len(picks) / 3):
+    if np.sum(sample_cells(survey.response.outputs, xy[picks])[:, network.CENTRE] > 1) >= max(
+        _FEWEST_TO_MEASURE, len(picks) / 3
+    ):
         measured = apparent_size(survey, xy[picks]) * SPAN * float(survey.view.scale.mean())
     full = np.clip(survey.view.to_full(xy[kept]), 0, np.subtract(survey.view.full_shape[::-1], 1))
     return Candidates(full, scores[kept].astype(float), survey.junk_share, measured)
