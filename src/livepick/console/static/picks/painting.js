@@ -6,6 +6,7 @@ import { stage } from "../live/display.js";
 import { circle, outline } from "../live/drawing.js";
 
 const LEAST_RADIUS_PX = 1.5;
+const MOST_COPIED_RADIUS_PX = 30;
 
 export const radiusOnScreen = (radius) => Math.max(radius * stage.view.scale, LEAST_RADIUS_PX);
 
@@ -31,14 +32,34 @@ export function paintMarks(context, { picks, removed, reviewed, junk }, diameter
     }
     outline(context, "removed", lineWidth);
   }
-  // One stroke each: browsers draw a lone circle far faster than a path of many.
+  const rings = {};
   for (const pick of picks) {
     const [x, y] = stage.toScreen(pick.x, pick.y);
     if (!visible(x, y)) continue;
-    context.beginPath();
-    context.arc(x, y, radius, 0, 2 * Math.PI);
-    outline(context, pick.origin, lineWidth);
+    (rings[pick.origin] ??= ringPainter(context, radius, pick.origin, lineWidth))(x, y);
   }
+}
+
+/** Thousands of small rings are copied from one picture, which is far quicker than stroking. */
+function ringPainter(context, radius, name, lineWidth) {
+  const stroke = (target, x, y) => {
+    target.beginPath();
+    circle(target, x, y, radius);
+    outline(target, name, lineWidth);
+  };
+  if (radius > MOST_COPIED_RADIUS_PX) return (x, y) => stroke(context, x, y);
+  const { a: across, d: down } = context.getTransform();
+  const half = Math.ceil((radius + lineWidth + 1) * across);
+  const ring = new OffscreenCanvas(2 * half, 2 * half);
+  const inRing = ring.getContext("2d");
+  inRing.setTransform(across, 0, 0, across, half, half);
+  stroke(inRing, 0, 0);
+  const picture = ring.transferToImageBitmap();
+  return (x, y) => {
+    context.resetTransform();
+    context.drawImage(picture, Math.round(x * across) - half, Math.round(y * down) - half);
+    context.scale(across, down);
+  };
 }
 
 export function paintJunk(context, discs) {

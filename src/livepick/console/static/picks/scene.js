@@ -18,6 +18,7 @@ import { nearest } from "./marks.js";
 import { paintJunk, paintMarks, paintRegion, paintRing, radiusOnScreen } from "./painting.js";
 
 const SHARP_PX_PER_PARTICLE = 48; // a finer image only shows finer noise
+const TILE_PX_PER_PARTICLE = 28;
 const MOST_SIDE = 4096;
 const SETTLE_MS = 300;
 
@@ -106,13 +107,15 @@ function drag(point, event) {
 const sharpen = throttled(async () => {
   await pause(SETTLE_MS);
   const { sheet } = viewer;
-  if (!showing("picks") || !sheet.image) return;
+  if (!showing("picks") || !sheet.image || viewer.wanted) return;
   const side = Math.max(...stage.size);
   const useful = (side / diameter()) * SHARP_PX_PER_PARTICLE;
-  const needed = Math.min(side, MOST_SIDE, useful, side * stage.view.scale * devicePixelRatio);
+  const forStage = side * stage.view.scale * devicePixelRatio;
+  const forGallery = viewer.following ? 0 : (side / diameter()) * TILE_PX_PER_PARTICLE;
+  const needed = Math.min(side, MOST_SIDE, useful, Math.max(forStage, forGallery));
   sheet.side ??= Math.max(sheet.image.width, sheet.image.height);
   if (needed < 1.3 * sheet.side) return;
-  sheet.side = Math.ceil(Math.min(side, MOST_SIDE, useful));
+  sheet.side = Math.ceil(Math.min(side, MOST_SIDE, forStage > sheet.side ? useful : needed));
   const fields = { name: sheet.result.name, max_side: sheet.side };
   sheet.image = await askPreview(fields).catch(() => sheet.image); // the coarse one still serves
   if (sheet !== viewer.sheet) return;
@@ -128,4 +131,4 @@ on("sheet", () => {
   stage.scene = { paint, click, hover, drag };
   stage.show(image, [result.width, result.height]);
 });
-on("sheet zoom", sharpen);
+on("viewer zoom", sharpen);
