@@ -1,30 +1,62 @@
 """Judging which ellipsoids are nuclei, and which kind of stain a stack has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from livepick.arrays import Array
 from livepick.config.nuclei import Stain
-from livepick.nuclei.ellipsoids import RAYS, Ellipsoids, snap
-from livepick.nuclei.field import Field
-from livepick.nuclei.seeds import find_seeds
-
-TRAITS = np.dtype(
-    [
-        ("alignment", float),  # mean cosine between the stain's slope and the surface normal
-        ("contrast", float),  # of the interior against the surroundings, or against the rim
-        ("size", float),  # log of the diameter
-        ("elongation", float),  # log of the longest axis over the shortest
-        ("seen", float),  # share of the surface that is within the stack
-        ("texture", float),  # unevenness of the interior, relative to the contrast
-    ]
+from livepick.nuclei.ellipsoids import (
+    FINE_SEARCH,
+    LEVEL_SEARCH,
+    ROUGH_SEARCH,
+    Ellipsoids,
+    overlaps,
+    snap,
 )
+from livepick.nuclei.field import Field
+from livepick.nuclei.levels import edge_levels
+from livepick.nuclei.seeds import find_seeds
+from livepick.nuclei.traits import describe
+
 STAIN_SAMPLE = 40
 MAX_OVERLAP = 0.3
-_PROFILE = np.array([0.2, 0.45, 0.7, 0.9, 1.0, 1.1, 1.25, 1.4])
-_BALL = RAYS * np.cbrt((np.arange(len(RAYS)) * 0.618034 + 0.5) % 1)[:, None]
+MIN_MERIT = 0.55
+MERIT_SPREAD = 0.2  # how far a nucleus may fall short of the stack's typical one
+MIN_CONTRAST_IN_NOISE = 9
+MIN_SHARE_OF_CONTRAST = 0.2
+MIN_SHARE_OF_VOLUME = 0.2  # for a nucleus cut by the border; a smaller sliver says nothing
+CERTAIN = 6  # log-odds
+
+
+@dataclass(frozen=True)
+class Typical:
+    """The stack's clear nuclei, by which the doubtful ones are judged."""
+
+    merit: float = 0
+    contrast: float = 0
+    volume: float = 0
+    rise: float = 0
+    sharpness: float = 0
+
+    @classmethod
+    def among(cls, traits: Array, noise: float) -> Self:
+        clear = traits[
+            (merit(traits) > MIN_MERIT) & (traits["contrast"] > MIN_CONTRAST_IN_NOISE * noise)
+        ]
+        if not len(clear):
+            return cls()
+        weights = np.minimum(clear["volume"], 1) * (merit(clear) - MIN_MERIT) ** 2
+        columns = (
+            merit(clear),
+            clear["contrast"],
+            np.exp(3 * clear["size"]),
+            clear["rise"],
+            clear["sharpness"],
+        )
+        return cls(*(np.quantile(c, 0.5, weights=weights, method="inverted_cdf") for c in columns))
 
 
 @dataclass(frozen=True)
@@ -35,21 +67,48 @@ class Survey:
     stain: Stain
     ellipsoids: Ellipsoids
     traits: Array  # (n,) of TRAITS
-    usual_contrast: float
+    typical: Typical
+
+    def levels(self, traits: Array) -> Array | None:
+        """Where the nuclei end, if not simply on the ridge of a rim."""
+        if self.stain == "rim":
+            return None
+        return edge_levels(self.field, traits, self.typical.sharpness, self.typical.rise)
+
+    def settled(self, ellipsoids: Ellipsoids, traits: Array) -> Ellipsoids:
+        """Moved from the steepest slope, which is surest to find, to the level of the edge."""
+        levels = self.levels(traits)
+        if levels is None:
+            return ellipsoids
+        return snap(self.field, ellipsoids, self.stain, LEVEL_SEARCH, levels)
 
     def odds(self, traits: Array) -> Array:
-        """Untaught log-odds of being a nucleus: the weakest of three lines of evidence decides."""
-        contrast = np.maximum(traits["contrast"], 1e-30)
-        above_noise = 4 * np.log(contrast / (8 * self.field.noise + 1e-30))
-        like_others = 3 * np.log(contrast / (0.2 * self.usual_contrast + 1e-30))
-        return np.clip(np.min([15 * (merit(traits) - 0.5), above_noise, like_others], 0), -6, 6)
+        """Untaught log-odds of being a nucleus: the weakest line of evidence decides."""
+
+        def excess(values: Array, least: float) -> Array:
+            return np.asarray(4 * np.log(np.maximum(values, 1e-30) / (least + 1e-30)))
+
+        sliver = excess(traits["volume"], MIN_SHARE_OF_VOLUME * self.typical.volume)
+        evidence = [
+            20 * (merit(traits) - MIN_MERIT),
+            20 * (merit(traits) - self.typical.merit + MERIT_SPREAD)
+            + DIM * np.minimum(excess(traits["contrast"], self.typical.contrast), 0),
+            excess(traits["contrast"], MIN_CONTRAST_IN_NOISE * self.field.noise),
+            excess(traits["contrast"], MIN_SHARE_OF_CONTRAST * self.typical.contrast),
+            np.where(traits["seen"] < 0.75, sliver, CERTAIN),
+        ]
+        return np.asarray(np.clip(np.min(evidence, 0), -CERTAIN, CERTAIN))
+
+
+DIM = 0.4
+SZ = 0.2
+EL = 0.3
 
 
 def merit(traits: Array) -> Array:
     """How much like a whole nucleus the shape is, whatever its brightness; at most 1."""
-    size = np.where(traits["size"] < 0, traits["size"] * traits["seen"], traits["size"])
-    stretched = np.maximum(traits["elongation"] - 0.7, 0)
-    return np.asarray(traits["alignment"] - 0.25 * size**2 - 0.3 * stretched**2)
+    stretched = np.maximum(traits["elongation"] - 0.9, 0)
+    return np.asarray(traits["alignment"] - SZ * traits["size"] ** 2 - EL * stretched**2)
 
 
 def survey(field: Field, stain: Stain | None) -> Survey:
@@ -57,71 +116,29 @@ def survey(field: Field, stain: Stain | None) -> Survey:
     kinds: tuple[Stain, ...] = (stain,) if stain else ("filled", "rim")
     seeds = {kind: Ellipsoids.spheres(*find_seeds(field, kind)) for kind in kinds}
     if stain is None:
-        stain = max(
-            kinds, key=lambda kind: _support(_grow(field, seeds[kind][:STAIN_SAMPLE], kind))
-        )
-    return _grow(field, seeds[stain], stain)
+        stain = max(kinds, key=lambda k: _support(_grow(field, seeds[k][:STAIN_SAMPLE], k)))
+    found = _grow(field, seeds[stain], stain)
+    kept = found.ellipsoids.distinct() & (found.odds(found.traits) > -CERTAIN)
+    traits = found.traits[kept]
+    return replace(found, ellipsoids=found.settled(found.ellipsoids[kept], traits), traits=traits)
 
 
 def _grow(field: Field, seeds: Ellipsoids, stain: Stain) -> Survey:
-    ellipsoids = snap(field, seeds, stain)
+    """Seeds that lead nowhere, or where another led, are dropped before the fine search."""
+    rough = snap(field, seeds, stain, ROUGH_SEARCH)
+    rough = rough[rough.distinct()]
+    traits = describe(field, rough, stain)
+    promising = (merit(traits) > 0.3) & (
+        traits["contrast"] > MIN_CONTRAST_IN_NOISE * field.noise / 2
+    )
+    ellipsoids = snap(field, rough[promising], stain, FINE_SEARCH)
     traits = describe(field, ellipsoids, stain)
-    clear = (merit(traits) > 0.5) & (traits["contrast"] > 8 * field.noise)
-    usual = float(np.percentile(traits["contrast"][clear], 75)) if clear.any() else 0
-    return Survey(field, stain, ellipsoids, traits, usual)
+    return Survey(field, stain, ellipsoids, traits, Typical.among(traits, field.noise))
 
 
 def _support(found: Survey) -> float:
-    traits = found.traits[found.odds(found.traits) > 0]
-    return float(np.sum(traits["contrast"] * traits["seen"] * (merit(traits) - 0.5)))
-
-
-def describe(field: Field, ellipsoids: Ellipsoids, stain: Stain) -> Array:
-    parts = [_describe(field, part, stain) for part in ellipsoids.batches()]
-    return np.concatenate([np.empty(0, TRAITS), *parts])
-
-
-def _describe(field: Field, ellipsoids: Ellipsoids, stain: Stain) -> Array:
-    points = ellipsoids.along_rays(_PROFILE)
-    profile = field.at(points)
-    seen = field.holds(points[:, :, 5])
-    share = seen / np.maximum(seen.sum(1, keepdims=True), 1)
-
-    flank = (
-        points[:, :, 4] if stain == "filled" else ellipsoids.along_rays(np.array([0.8]))[:, :, 0]
-    )
-    steps = np.diag(field.spacing / 2)
-    slope = (
-        field.at(flank[:, :, None] + steps) - field.at(flank[:, :, None] - steps)
-    ) / field.spacing
-    normal = RAYS @ np.linalg.inv(ellipsoids.shapes)
-    lengths = np.linalg.norm(slope, axis=2) * np.linalg.norm(normal, axis=2)
-    cosine = (slope * normal).sum(2) / (lengths + 1e-30)
-
-    inside = profile[..., :3].mean(2)
-    if stain == "filled":
-        cosine, contrast = -cosine, inside - profile[..., 6:].mean(2)
-    else:
-        contrast = profile[..., 3:6].max(2) - inside
-    axes = np.log(np.linalg.eigvalsh(ellipsoids.shapes))
-    traits = np.empty(len(ellipsoids), TRAITS)
-    traits["alignment"] = (share * cosine).sum(1)
-    traits["contrast"] = (share * contrast).sum(1)
-    traits["size"] = axes.mean(1) + np.log(2)
-    traits["elongation"] = axes[:, 2] - axes[:, 0]
-    traits["seen"] = seen.mean(1)
-    traits["texture"] = profile[..., :3].std((1, 2)) / (np.abs(traits["contrast"]) + 1e-30)
-    return traits
-
-
-def overlaps(one: Ellipsoids, others: Ellipsoids) -> Array:
-    """For each of `others`, the larger of the shares that it and `one` have inside the other."""
-
-    def inside(a: Ellipsoids, b: Ellipsoids) -> Array:
-        points = (a.centres - b.centres)[:, None] + _BALL @ a.shapes
-        return np.asarray((((points @ np.linalg.inv(b.shapes)) ** 2).sum(2) < 1).mean(1))
-
-    return np.asarray(np.maximum(inside(one, others), inside(others, one)))
+    traits = found.traits[select(found, found.odds(found.traits))]
+    return float(np.sum(traits["contrast"] * traits["seen"] * (merit(traits) - MIN_MERIT)))
 
 
 def select(found: Survey, odds: Array) -> list[int]:

@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 
 from livepick.arrays import Array
-from livepick.nuclei.candidates import MAX_OVERLAP, Survey, describe, merit, overlaps
-from livepick.nuclei.ellipsoids import Ellipsoids, snap
+from livepick.nuclei.candidates import MAX_OVERLAP, Survey, merit
+from livepick.nuclei.ellipsoids import FINE_SEARCH, ROUGH_SEARCH, Ellipsoids, overlaps, snap
 from livepick.nuclei.learning import Examples, features
+from livepick.nuclei.traits import describe
 from livepick.protocol.nuclei import NucleiEdit
 
 SCALE_RANGE = (0.2, 3.0)
@@ -86,9 +87,11 @@ class Roster:
         found, stain = self.found, self.found.stain
         centres = np.tile(point + _STARTS, (len(_START_RADII), 1))
         seeds = Ellipsoids.spheres(centres, np.repeat(_START_RADII, len(_STARTS)))
-        nearby = found.ellipsoids[found.ellipsoids.radius_of(point) < 1]
-        trials = Ellipsoids.joined([nearby, snap(found.field, seeds, stain)])
-        traits = describe(found.field, trials, stain)
+        grown = snap(found.field, seeds, stain, ROUGH_SEARCH + FINE_SEARCH)
+        fresh = describe(found.field, grown, stain)
+        nearby = found.ellipsoids.radius_of(point) < 1
+        trials = Ellipsoids.joined([found.ellipsoids[nearby], found.settled(grown, fresh)])
+        traits = np.concatenate([found.traits[nearby], fresh])
         depth = trials.radius_of(point)
         usable = (depth < 0.9) & (traits["alignment"] > MIN_ALIGNMENT)
         neighbours = _ellipsoids(self.standing)
@@ -104,7 +107,7 @@ class Roster:
         return Body(sphere, describe(found.field, sphere, stain), self.scale, point, edgeless=True)
 
     def examples(self) -> Examples:
-        """Doubtful candidates teach only if clicked: unseen, their being left alone says nothing."""
+        """Doubtful candidates teach only if clicked: nobody may have seen them."""
         wanted = [body for body in self.standing if not body.edgeless]
         bodies = [*wanted, *self.removed]
         traits = np.concatenate([self.found.traits[:0], *(body.traits for body in bodies)])

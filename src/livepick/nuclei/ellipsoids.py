@@ -1,16 +1,21 @@
 """Growing seeds into ellipsoids that hug the edge of the stain: the rough shape of each nucleus."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from livepick.arrays import Array
 from livepick.config.nuclei import Stain
 from livepick.nuclei.field import Field
 
 SEMI_AXIS_RANGE = (0.1, 1.2)
-SEARCH_WIDTHS = (0.45, 0.4, 0.3, 0.25, 0.2, 0.15)  # in radii, one per round
+ROUGH_SEARCH = (0.45, 0.4, 0.35)  # how far to look for the edge, in radii, round by round
+FINE_SEARCH = (0.35, 0.3, 0.25, 0.2)
+LEVEL_SEARCH = (0.35, 0.35, 0.3, 0.25)
+ALIKE = 0.07
 SAMPLES_PER_RAY = 15
 BATCH = 128
 
@@ -24,6 +29,7 @@ def _directions(count: int) -> Array:
 
 
 RAYS = _directions(96)
+BALL = RAYS * np.cbrt((np.arange(len(RAYS)) * np.sqrt(2) + 0.5) % 1)[:, None]  # fills it evenly
 # A small shift t and strain S move the unit sphere's surface outwards by t·u + uᵀSu.
 _MOVES = np.column_stack([RAYS, (RAYS[:, :, None] * RAYS[:, None]).reshape(-1, 9)])
 
@@ -55,6 +61,11 @@ class Ellipsoids:
     def batches(self) -> list[Self]:
         return [self[start : start + BATCH] for start in range(0, len(self), BATCH)]
 
+    def distinct(self) -> Array:
+        """Which ones are not nearly the same as an earlier one."""
+        tree = KDTree(np.column_stack([self.centres, self.shapes.reshape(-1, 9)]))
+        return ~np.isin(np.arange(len(self)), tree.query_pairs(ALIKE, output_type="ndarray")[:, 1])
+
     def along_rays(self, radii: Array) -> Array:
         """Points (n, rays, radii, 3), where radius 1 is the surface."""
         spokes = RAYS @ self.shapes
@@ -64,6 +75,16 @@ class Ellipsoids:
         """How far out a point lies in each: 0 at the centre, 1 on the surface."""
         inner = np.linalg.solve(self.shapes, (point - self.centres)[..., None])
         return np.asarray(np.linalg.norm(inner[..., 0], axis=1))
+
+
+def overlaps(one: Ellipsoids, others: Ellipsoids) -> Array:
+    """For each of `others`, the larger of the shares that it and `one` have inside the other."""
+
+    def inside(a: Ellipsoids, b: Ellipsoids) -> Array:
+        points = (a.centres - b.centres)[:, None] + BALL @ a.shapes
+        return np.asarray((((points @ np.linalg.inv(b.shapes)) ** 2).sum(2) < 1).mean(1))
+
+    return np.asarray(np.maximum(inside(one, others), inside(others, one)))
 
 
 def edge_evidence(inner: Array, here: Array, outer: Array, stain: Stain) -> Array:
@@ -82,16 +103,33 @@ def best_along(evidence: Array, radii: Array, width: float) -> tuple[Array, Arra
     return radii[best[..., 0] + 1] + offset * (radii[1] - radii[0]), top * found
 
 
-def snap(field: Field, start: Ellipsoids, stain: Stain) -> Ellipsoids:
+def snap(
+    field: Field,
+    start: Ellipsoids,
+    stain: Stain,
+    widths: Sequence[float],
+    levels: Array | None = None,
+) -> Ellipsoids:
     """Cast rays, move each ellipsoid to the edges they meet, and repeat with a narrower search."""
-    for width in SEARCH_WIDTHS:
-        start = Ellipsoids.joined([_step(field, part, stain, width) for part in start.batches()])
-    return start
+    parts = []
+    for index, part in enumerate(start.batches()):
+        own = None if levels is None else levels[index * BATCH :][:BATCH, None, None]
+        for width in widths:
+            part = _step(field, part, stain, width, own)
+        parts.append(part)
+    return Ellipsoids.joined(parts)
 
 
-def _step(field: Field, current: Ellipsoids, stain: Stain, width: float) -> Ellipsoids:
+def thresholded(values: Array, level: Array | None) -> Array:
+    """A soft step at `level` (threshold, softness), so that the steepest fall is found there."""
+    return values if level is None else np.tanh((values - level[..., 0]) / level[..., 1])
+
+
+def _step(
+    field: Field, current: Ellipsoids, stain: Stain, width: float, levels: Array | None
+) -> Ellipsoids:
     radii = 1 + width * np.linspace(-2, 2, SAMPLES_PER_RAY)
-    profile = field.at(current.along_rays(radii))
+    profile = thresholded(field.at(current.along_rays(radii)), levels)
     evidence = edge_evidence(profile[..., :-2], profile[..., 1:-1], profile[..., 2:], stain)
     radius, strength = best_along(evidence, radii[1:-1], width)
     spokes = RAYS @ current.shapes

@@ -13,7 +13,7 @@ from scipy import ndimage
 from livepick.arrays import Array
 
 FINEST_SPACING = 1 / 28
-SMOOTHING = 0.045
+SMOOTHING = 0.05
 SAMPLED_VOXELS = 200_000
 
 
@@ -21,6 +21,7 @@ SAMPLED_VOXELS = 200_000
 class Field:
     values: Array  # (z, y, x) float32: the root of the smoothed stain above its floor
     extent: Array  # (3,) size of the stack
+    floor: float  # the value of the darkest background
     noise: float  # spread of `values` at the scale of the smoothing
 
     @property
@@ -46,9 +47,10 @@ def make_field(stack: Array, voxel: Array) -> Field:
     values -= np.percentile(values.ravel()[:: values.size // SAMPLED_VOXELS | 1], 2)
     np.maximum(values, 0, out=values)
     # Without a pedestal, the root would magnify the ripples of a dark background without bound.
-    values += 4 * _ripple(values, sigma)
+    pedestal = 4 * _ripple(values, sigma)
+    values += pedestal
     np.sqrt(values, out=values)
-    return Field(values, extent, _ripple(values, sigma))
+    return Field(values, extent, pedestal**0.5, _ripple(values, sigma))
 
 
 def shrink(stack: Array, extent: Array, spacing: float) -> Array:

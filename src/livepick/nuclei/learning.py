@@ -81,7 +81,7 @@ class NucleiModel:
 
 def features(found: Survey, traits: Array) -> Array:
     """(n, FEATURES), each in units of a difference that matters. Exposure does not change them."""
-    contrast = traits["contrast"] / (max(found.usual_contrast, found.field.noise) + 1e-30)
+    contrast = traits["contrast"] / (max(found.typical.contrast, found.field.noise) + 1e-30)
     return np.column_stack(
         [
             traits["alignment"] / 0.2,

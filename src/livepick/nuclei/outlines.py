@@ -9,7 +9,7 @@ from livepick.arrays import Array
 from livepick.config.nuclei import NucleiSettings, Stain
 from livepick.nuclei.conics import ConicProblem, FitError, solve_squared
 from livepick.nuclei.ellipses import as_ellipses, distances, fit_robustly
-from livepick.nuclei.ellipsoids import best_along, edge_evidence
+from livepick.nuclei.ellipsoids import best_along, edge_evidence, thresholded
 from livepick.nuclei.field import Field
 
 POINTS_PER_SLICE = 24
@@ -35,7 +35,7 @@ class Outline:
 
     @classmethod
     def of_ellipsoid(cls, centre: Array, shape: Array) -> Self:
-        square = shape @ shape
+        square = shape @ shape.T
         equator = square[1:, 1:] - np.outer(square[0, 1:], square[0, 1:]) / square[0, 0]
         return cls(centre, shape, np.zeros(1), np.zeros((1, 2)), equator[None], fallback=True)
 
@@ -43,12 +43,12 @@ class Outline:
     def half_height(self) -> float:
         return float(np.linalg.norm(self.shape[0]))
 
-    def scaled(self, factor: float) -> Self:
+    def scaled(self, along_z: float, across: float) -> Self:
         return replace(
             self,
-            shape=self.shape * factor,
-            shifts=self.shifts * factor,
-            spreads=self.spreads * factor**2,
+            shape=self.shape * [[along_z], [across], [across]],
+            shifts=self.shifts * across,
+            spreads=self.spreads * across**2,
         )
 
     def sections(self, z: Array) -> tuple[Array, Array, Array]:
@@ -62,7 +62,12 @@ class Outline:
 
 
 def trace(
-    field: Field, rough: Outline, planes: Array, stain: Stain, settings: NucleiSettings
+    field: Field,
+    rough: Outline,
+    planes: Array,
+    stain: Stain,
+    level: Array | None,
+    settings: NucleiSettings,
 ) -> Outline:
     """Refine an ellipsoid in the slices at the positions `planes`."""
     z = planes[np.abs(planes - rough.centre[0]) < 0.95 * rough.half_height]
@@ -70,7 +75,7 @@ def trace(
         return rough
     z = z[np.linspace(0, len(z) - 1, min(len(z), MAX_FITTED_SLICES)).round().astype(int)]
     heights, centres, spreads = rough.sections(z)
-    points, trust, seen = _edge_points(field, rough, z, stain)
+    points, trust, seen = _edge_points(field, rough, z, stain, level)
     radius = np.linalg.det(spreads[0]) ** 0.25
     problem = ConicProblem(
         xy=(points - rough.centre[1:]).reshape(-1, 2) / radius,
@@ -106,7 +111,7 @@ def trace(
 
 
 def _edge_points(
-    field: Field, rough: Outline, z: Array, stain: Stain
+    field: Field, rough: Outline, z: Array, stain: Stain, level: Array | None
 ) -> tuple[Array, Array, Array]:
     """Per slice and ray: the edge (y, x), its weight, and whether the stack reaches that far.
 
@@ -120,12 +125,14 @@ def _edge_points(
     def placed(radii: Array) -> Array:
         reach = np.sqrt(np.maximum(radii**2 - heights[:, None, None] ** 2, 0.01))
         planar = centres[:, None, None] + spokes[:, None] * reach[..., None]
-        level = np.broadcast_to(z[:, None, None, None], (*planar.shape[:3], 1))
-        return np.concatenate([level, planar], axis=3)
+        height = np.broadcast_to(z[:, None, None, None], (*planar.shape[:3], 1))
+        return np.concatenate([height, planar], axis=3)
 
     samples = placed(_RADII)
     outward = (samples - rough.centre) * (_PROBE[stain] / _RADII[:, None])
-    inner, here, outer = (field.at(samples + side * outward) for side in (-1, 0, 1))
+    inner, here, outer = (
+        thresholded(field.at(samples + side * outward), level) for side in (-1, 0, 1)
+    )
     radius, strength = best_along(edge_evidence(inner, here, outer, stain), _RADII, SEARCH_WIDTH)
     radius = np.where(strength > 0, radius, 1)
     seen = field.holds(placed(radius[..., None] + 0.05)[:, :, 0])

@@ -10,7 +10,7 @@ from livepick.nuclei.field import Field, blur, shrink
 SCALES = (0.11, 0.17, 0.25)
 VOXELS_PER_SIGMA = 1.5
 RADIUS_PER_SIGMA = {"filled": 2.2, "rim": 2.8}
-MIN_STRENGTH_IN_NOISE = 0.5
+MIN_STRENGTH_IN_NOISE = 1.2
 MIN_SHARE_OF_STRONGEST = 0.05
 
 

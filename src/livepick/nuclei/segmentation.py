@@ -32,8 +32,8 @@ def outline(found: Survey, body: Body, voxel: Array, settings: NucleiSettings) -
     rough = Outline.of_ellipsoid(body.ellipsoid.centres[0], body.ellipsoid.shapes[0])
     if not body.edgeless:
         planes = np.arange(voxel[0] / 2, found.field.extent[0], voxel[0])
-        rough = trace(found.field, rough, planes, found.stain, settings)
-    return rough.scaled(body.scale)
+        rough = trace(found.field, rough, planes, found.stain, found.levels(body.traits), settings)
+    return rough.scaled(body.scale, body.scale)
 
 
 def examples_from(found: Survey, edits: Sequence[NucleiEdit], voxel: Array) -> Examples:
