@@ -3,7 +3,14 @@
 from collections.abc import Mapping
 from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 
 from livepick.protocol.base import Kind
 from livepick.protocol.events import Event
@@ -18,6 +25,7 @@ STAGES = "read", "align", "pick", "fit", "store"
 
 class Metrics:
     def __init__(self) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         counter, gauge, histogram = self._counter, self._gauge, self._histogram
@@ -29,7 +37,7 @@ class Metrics:
         self.rejected = gauge("rejected_micrographs", "Results kept out of the hand-over.")
         self.exposure_age = gauge("last_exposure_age_seconds", "Time since an input last arrived.")
         self.scan_age = gauge("last_good_scan_age_seconds", "Time since the folder was last read.")
-        self.healthy = gauge("healthy", "1 while the folder can be read and OUT written.")
+        self.healthy = gauge("healthy", "1 while folder, OUT and workers are all within reach.")
         self.free_disk = gauge("disk_free_bytes", "Space left where OUT is.")
         self.disk = gauge("disk_size_bytes", "Size of the file system of OUT.")
         self.model_version = gauge("model_version", "The live model; 0 is untaught.", "kind")
