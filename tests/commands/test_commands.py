@@ -1,5 +1,6 @@
 """The commands that need no daemon, and the demo."""
 
+import click
 import numpy as np
 import pytest
 from PIL import Image
@@ -16,7 +17,7 @@ EXPOSURE = "FoilHole_1_Data_2_3_20250108_154915"
 def test_every_command_and_option_has_help(name):
     command = group.get_command(None, name)
     assert command.help
-    assert all(getattr(parameter, "help", True) for parameter in command.params)
+    assert all(option.help for option in command.params if isinstance(option, click.Option))
 
 
 def test_the_demo_picks_its_micrographs(tmp_path):
