@@ -86,4 +86,6 @@ def _format_value(value: object) -> str:
         return text
     if "\n" in text or "\r" in text:
         raise InputError(f"{text!r}: a STAR file cannot hold a name with a line break")
+    if re.search(r'"\s', text) and not re.search(r"'\s", text):
+        return f"'{text}'"  # RELION 3.1 cannot read back its own guard
     return '"' + re.sub(r'"(?=\s|$)', f'{_QUOTE_GUARD}"', text) + '"'

@@ -6,6 +6,7 @@ from livepick.errors import InputError
 
 MAX_TABLE_BYTES = 256 * 2**20
 MAX_TABLE_LINES = 5_000_000
+MAX_LINE_CHARACTERS = 10_000
 
 
 def read_lines(path: Path) -> list[str]:
@@ -21,4 +22,7 @@ def read_lines(path: Path) -> list[str]:
         raise InputError(f"{path}: is not plain text; save it as UTF-8 text or CSV")
     if text.count("\n") > MAX_TABLE_LINES:
         raise InputError(f"{path}: has more than {MAX_TABLE_LINES:,} lines; split it")
-    return text.split("\n")
+    lines = text.split("\n")
+    if max(map(len, lines)) > MAX_LINE_CHARACTERS:
+        raise InputError(f"{path}: has a line of more than {MAX_LINE_CHARACTERS:,} characters")
+    return lines

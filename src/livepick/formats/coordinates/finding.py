@@ -76,7 +76,7 @@ class CoordinateSource:
             )
         files = closest(self._files[micrograph.name.casefold()], micrograph)
         _refuse_namesake(files[0], micrograph)
-        first, *others = sorted((_read_own(file, micrograph) for file in files), key=_lacks_scores)
+        first, *others = sorted((_read_own(file, micrograph) for file in files), key=_coarseness)
         if not all(_agree(first, other) for other in others):
             raise InputError(
                 f"{self.path}: has differing coordinates for {micrograph.name} in "
@@ -123,8 +123,8 @@ def _read_own(file: Path, micrograph: PurePath) -> Coordinates:
     return listing.select(micrograph if len(listing.micrographs) > 1 else None)
 
 
-def _lacks_scores(found: Coordinates) -> bool:
-    return found.scores is None
+def _coarseness(found: Coordinates) -> tuple[bool, bool]:
+    return found.scores is None, bool((found.xy % 1 == 0).all())
 
 
 def _agree(one: Coordinates, other: Coordinates) -> bool:

@@ -74,6 +74,8 @@ def _from_block(block: Block, roles: dict[str, int], path: Path) -> Listing:
 
 
 def _from_table(table: Table, path: Path, *, is_box: bool) -> Listing:
+    if not (table.rows or table.roles or is_box):
+        raise InputError(f"{path}: is empty; to say that there are no particles, keep the header")
     if not table.rows:
         return Listing(path, Coordinates(np.empty((0, 2))))
     roles, width = table.roles, len(table.rows[0])

@@ -12,6 +12,7 @@ from livepick.formats.coordinates.numbers import NUMBER
 
 SEPARATORS = "\t;|, "
 MAX_TITLE_LINES = 50
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A|###+[,;\t])")  # not a spreadsheet's error value
 _ALIASES = {
     "x": "x xcoord xcoor xcoordinate coordx coordinatex centerx centrex xcenter xcentre xpos posx",
     "y": "y ycoord ycoor ycoordinate coordy coordinatey centery centrey ycenter ycentre ypos posy",
@@ -61,7 +62,7 @@ def parse_table(lines: Sequence[str], path: Path) -> Table:
         if found := _separator_of_numbers(line, path):
             _refuse_unknown_header(numbered[:at], found, len(_cells(line, found, path)), path)
             return Table({}, list(_rows(numbered[at:], found, _cells(line, found, path), path, 0)))
-    if text := next((line for _, line in numbered if not line.startswith("#")), None):
+    if text := next((line for _, line in numbered if not _COMMENT.match(line)), None):
         raise InputError(f"{path}: has no columns named x and y; it starts with {text[:60]!r}")
     return Table({}, [])
 
@@ -82,7 +83,7 @@ def _cells(line: str, separator: str, path: Path) -> list[str]:
 
 def _separator_of_numbers(line: str, path: Path) -> str | None:
     # "12,5 30,5" has decimal commas; "12, 30" and "12,30" have none.
-    for separator in "\t;|," + " " if ", " in line else "\t;| ,":
+    for separator in "\t;|, " if ", " in line else "\t;| ,":
         cells = list(islice(filter(None, _cells(line, separator, path)), 2))
         if len(cells) == 2 and all(map(NUMBER.fullmatch, cells)):
             return " " if separator == "\t" and " " not in line else separator
@@ -93,7 +94,7 @@ def _refuse_unknown_header(
     above: Sequence[tuple[int, str]], separator: str, width: int, path: Path
 ) -> None:
     """Columns with names we do not know may be in another order or unit."""
-    if above and not (line := above[-1][1]).startswith("#"):
+    if above and not _COMMENT.match(line := above[-1][1]):
         labels = _cells(line, separator, path)
         if len(labels) == width or (separator == " " and len(line.split("\t")) == width):
             raise InputError(
@@ -110,7 +111,7 @@ def _rows(
     headers: int = 1,
 ) -> Iterator[list[str]]:
     for number, line in numbered:
-        if line.lstrip().startswith("#"):
+        if _COMMENT.match(line):
             continue
         cells = _cells(line, separator, path)
         if headers and cells == first:  # tables joined end to end

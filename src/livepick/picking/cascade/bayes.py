@@ -10,6 +10,7 @@ import numpy as np
 
 from livepick.arrays import Array
 from livepick.config.cascade import CascadeSettings
+from livepick.picking.cascade import kernels
 
 LEVELS = 32
 _VECTOR = 8  # rows padded to a multiple of this are summed with vector instructions alone
@@ -17,19 +18,20 @@ _VECTOR = 8  # rows padded to a multiple of this are summed with vector instruct
 
 @dataclass(frozen=True)
 class Quantiser:
-    low: Array  # (features, 1)
+    low: Array  # (features,)
     gain: Array
 
     @classmethod
     def fit(cls, features: Array) -> "Quantiser":
         ordered = np.sort(features, axis=1)
         tail = ordered.shape[1] // 200
-        low, high = ordered[:, [tail]], ordered[:, [-1 - tail]]
+        low, high = ordered[:, tail].copy(), ordered[:, -1 - tail]
         return cls(low, LEVELS / np.maximum(high - low, np.float32(1e-6)))
 
     def __call__(self, features: Array) -> Array:
-        levels = (features - self.low) * self.gain
-        return np.asarray(levels.clip(0, LEVELS - 1, out=levels).astype(np.uint8))
+        levels = np.empty(features.shape, np.uint8)
+        kernels.quantise(np.ascontiguousarray(features), self.low, self.gain, LEVELS - 1, levels)
+        return levels
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,18 @@ class Ensemble:
 
     def log_odds(self, levels: Array) -> Array:
         """(members, points): log of P(particle) / P(anything else)."""
-        from livepick.picking.cascade import kernels
-
         sums = np.zeros((levels.shape[1], self.table.shape[2]), np.float32)
         kernels.sum_tables(np.ascontiguousarray(levels), self.table, sums)
         ratios = np.ascontiguousarray(sums.T[: self.prior_ratios.size])
         ratios = ratios.reshape(*self.prior_ratios.shape, -1) + self.prior_ratios[..., None]
-        if len(ratios) == 1:
-            return np.asarray(-ratios[0])
-        largest = ratios.max(axis=0)
-        return np.asarray(-largest - np.log(np.exp(np.maximum(ratios - largest, -30)).sum(axis=0)))
+        return np.asarray(-np.logaddexp.reduce(ratios))
+
+    def mean_table(self) -> Array:
+        """(features, LEVELS, other classes): the members' mean, with the priors folded in."""
+        used = self.table[..., : self.prior_ratios.size]
+        table = used.reshape(*used.shape[:2], *self.prior_ratios.shape).mean(axis=-1)
+        table[0] += self.prior_ratios.mean(axis=-1)
+        return np.asarray(table)
 
 
 def fit_ensemble(
@@ -82,8 +86,6 @@ def bootstrap(size: int, members: int, rng: np.random.Generator) -> Array:
 
 def count_levels(levels: Array, weights: Array) -> Array:
     """(features, LEVELS, members) histograms of one class."""
-    from livepick.picking.cascade import kernels
-
     padded = _padded(weights)
     counts = np.zeros((len(levels), LEVELS, padded.shape[1]), np.float32)
     kernels.count_levels(np.ascontiguousarray(levels), padded, counts)

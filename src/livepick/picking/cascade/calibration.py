@@ -1,23 +1,30 @@
 """Turns the stages' evidence into scores, and sets the cut, from picks on held-out tiles."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from livepick.arrays import Array
-from livepick.picking.cascade.picker import CascadePicker, score
+from livepick.picking.cascade.picker import score
 from livepick.picking.cascade.scan import Peaks, scan
 from livepick.picking.cascade.sheets import FOLDS, SAME, Sheet
 from livepick.picking.cascade.stages import EVEN_WEIGHTS, Cascade
 from livepick.picking.cascade.training import TrainingSet
 from livepick.picking.harmonic.survey import sigmoid
-from livepick.picking.interface import Trained
 from livepick.picking.precision import Curve, match_by_score
 
 _PULL_TO_EVEN = 3.0  # the penalty on weights that stray from EVEN_WEIGHTS
-_ERROR_SHARE = 0.15  # of the picks shown; what scattered clicks are taken to be a sample of
-_RECENT_SHEETS = 3
+_CUT_STEP = 0.3
+
+
+class Calibration(NamedTuple):
+    weights: Array
+    threshold: float
+    precision: float | None  # known only where the operator has reviewed
+    recall: float | None
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class _HeldOut:
         return evidence[within, :-1], right[within]
 
 
-def calibrate(cascade: Cascade, training: TrainingSet) -> Trained | None:
+def calibrate(training: TrainingSet, spacing: float) -> Calibration | None:
     """None if no held-out pick was right."""
     held_out = [
         _hold_out(model, training, sheet, fold)
@@ -47,7 +54,6 @@ def calibrate(cascade: Cascade, training: TrainingSet) -> Trained | None:
         if (model := training.fit(held_out=fold))
         for sheet in training.sheets
     ]
-    spacing = cascade.settings.min_distance
     verdicts = [part.verdicts(EVEN_WEIGHTS, spacing) for part in held_out]
     if not any(right.any() for _, right in verdicts):
         return None
@@ -59,12 +65,12 @@ def calibrate(cascade: Cascade, training: TrainingSet) -> Trained | None:
         sum(part.particles for part in held_out),
     )
     # Where scores are probabilities, F1 peaks at a threshold of half that peak.
-    picker = CascadePicker(cascade, weights, float(curve.f1.max() / 2))
+    threshold = float(curve.f1.max() / 2)
     if presuming := [sheet for sheet in training.sheets if len(sheet.presumed)]:
-        if COUNT: picker = replace(picker, threshold=_threshold_by_count(picker, presuming))
-        return Trained(picker)
-    return Trained(picker, *curve.at(picker.threshold))
-COUNT=True
+        log_odds = math.log(threshold / (1 - threshold)) + _wish_for_fewer(presuming)
+        return Calibration(weights, float(sigmoid(log_odds)), None, None)
+    return Calibration(weights, threshold, *curve.at(threshold))
+
 
 def fit_weights(evidence: Array, right: Array) -> Array:
     """Logistic regression on the even merit, with a penalised correction for each kind."""
@@ -90,14 +96,9 @@ def _hold_out(cascade: Cascade, training: TrainingSet, sheet: Sheet, fold: int) 
     return _HeldOut(sheet, peaks, region(peaks.xy), int(region(sheet.particles).sum()))
 
 
-def _threshold_by_count(picker: CascadePicker, sheets: Sequence[Sheet]) -> float:
-    """Pick as many as were last shown: more if clicks mostly add, fewer if they mostly remove."""
-    scores, wanted = [], 0.0
-    for sheet in sheets[-_RECENT_SHEETS:]:
-        latest = sheet.lesson.rounds[-1]
-        added, removed = len(latest.added), len(latest.removed)
-        errors_per_click = max(1, _ERROR_SHARE * len(latest.shown) / (added + removed + 4))
-        wanted += len(latest.shown) + errors_per_click * (added - removed)
-        scores.append(picker.rank(sheet.image, sheet.lesson.diameter_px)[1])
-    ranked = np.sort(np.concatenate(scores))[::-1]
-    return float(ranked[: max(1, round(wanted))].min(initial=1))
+def _wish_for_fewer(sheets: Sequence[Sheet]) -> float:
+    """In log-odds: each round that mostly removes raises the cut; one that mostly adds lowers it."""
+    rounds = (one for sheet in sheets for one in sheet.lesson.rounds)
+    clicks = [(len(one.removed), len(one.added)) for one in rounds]
+    wish = sum((removed - added) / (removed + added + 4) for removed, added in clicks)
+    return float(np.clip(_CUT_STEP * wish, -1.5, 1.5))

@@ -10,6 +10,7 @@ import numpy as np
 
 from livepick.arrays import Array
 from livepick.config.cascade import CascadeSettings
+from livepick.picking.cascade import kernels
 from livepick.picking.cascade.polar import polar_mask
 from livepick.picking.cascade.preprocess import Prepared
 
@@ -33,19 +34,13 @@ def feature_sources(settings: CascadeSettings) -> Array:
 
 def describe(image: Prepared, points: Array, settings: CascadeSettings) -> Array:
     """(distinct features, points) float32, for whole-pixel `points` inside the image."""
-    features = np.empty((feature_sources(settings).max() + 1, len(points)), np.float32)
-    for columns, batch in describe_batches(image, points, settings):
-        features[:, columns] = batch
-    return features
+    nothing = np.empty((feature_sources(settings).max() + 1, 0), np.float32)
+    return np.hstack([nothing, *map(np.copy, describe_batches(image, points, settings))])
 
 
-def describe_batches(
-    image: Prepared, points: Array, settings: CascadeSettings
-) -> Iterator[tuple[slice, Array]]:
+def describe_batches(image: Prepared, points: Array, settings: CascadeSettings) -> Iterator[Array]:
     """`describe`, a few points at a time. Each batch overwrites the one before."""
-    from livepick.picking.cascade import kernels  # Numba takes a while to import
-
-    radius = round(image.diameter * settings.mask_diameter * 2) / 4
+    radius = image.diameter * settings.mask_diameter / 2
     mask = polar_mask(radius, settings.rings, settings.sectors)
     reach = int(mask.offsets.max())
     padded = np.pad(image.grey, reach, mode="symmetric")
@@ -66,4 +61,4 @@ def describe_batches(
         cells -= (settings.grey_levels - 1) / 2  # or products would mostly tell brightness
         kernels.ring_correlations(cells, pairs, out[histograms_end:pairs_end])
         kernels.sector_correlations(cells, out[pairs_end:])
-        yield slice(start, start + len(batch)), out[:, : len(batch)]
+        yield out[:, : len(batch)]

@@ -128,3 +128,26 @@ def sum_tables(levels: Array, table: Array, out: Array) -> None:
             target, source = out[p], table[f, levels[f, p]]
             for m in range(len(source)):
                 target[m] += source[m]
+
+
+@_compiled
+def sum_four(levels: Array, table: Array, out: Array) -> None:
+    """`sum_tables` for four columns, which fit in registers. `out` is (4, points)."""
+    for p in range(out.shape[1]):
+        a = b = c = d = np.float32(0)
+        for f in range(len(levels)):
+            level = levels[f, p]
+            a += table[f, level, 0]
+            b += table[f, level, 1]
+            c += table[f, level, 2]
+            d += table[f, level, 3]
+        out[0, p], out[1, p], out[2, p], out[3, p] = a, b, c, d
+
+
+@_compiled
+def quantise(features: Array, low: Array, gain: Array, top: int, out: Array) -> None:
+    for f in range(len(features)):
+        source, target, shift, factor = features[f], out[f], low[f], gain[f]
+        for p in range(len(source)):
+            level = min(max((source[p] - shift) * factor, np.float32(0)), np.float32(top))
+            target[p] = np.int32(level)

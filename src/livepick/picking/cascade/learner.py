@@ -9,10 +9,13 @@ import numpy as np
 from livepick.arrays import Array
 from livepick.config.cascade import CascadeSettings
 from livepick.picking.cascade.calibration import calibrate
+from livepick.picking.cascade.picker import CascadePicker
 from livepick.picking.cascade.preprocess import Prepared, prepare
 from livepick.picking.cascade.sheets import Sheet
 from livepick.picking.cascade.training import TrainingSet
 from livepick.picking.harmonic import UntaughtPicker
+from livepick.picking.harmonic.survey import survey_image
+from livepick.picking.harmonic.untaught import emptiness
 from livepick.picking.interface import Lesson, Trained
 
 MIN_LABELS = 10
@@ -24,7 +27,8 @@ _CACHE_BYTES = 256 * 2**20
 @dataclass
 class _Cached:
     image: Prepared
-    untaught: Array | None = None
+    untaught: Array | None = None  # its picks
+    emptiness: float | None = None
 
 
 class CascadeLearner:
@@ -49,16 +53,30 @@ class CascadeLearner:
             return None
         training = TrainingSet(sheets, self._settings, rng)
         training.replay()
-        cascade = training.fit()
-        return calibrate(cascade, training) if cascade else None
+        cascade, found = training.fit(), calibrate(training, self._settings.min_distance)
+        if not (cascade and found):
+            return None
+        usual = self._emptiness(max(sheets, key=lambda sheet: len(sheet.particles)).lesson)
+        picker = CascadePicker(cascade, found.weights, found.threshold, usual)
+        return Trained(picker, found.precision, found.recall)
 
-    def _sheet(self, lesson: Lesson, number: int, *, presume: bool) -> Sheet:
+    def _cached(self, lesson: Lesson) -> _Cached:
         cached = self._cache.pop(lesson.key, None) or _Cached(
             prepare(lesson.image, lesson.diameter_px, self._settings)
         )
         self._cache[lesson.key] = cached
         while sum(entry.image.grey.nbytes for entry in self._cache.values()) > _CACHE_BYTES:
             self._cache.popitem(last=False)
+        return cached
+
+    def _emptiness(self, lesson: Lesson) -> float:
+        cached = self._cached(lesson)
+        if cached.emptiness is None:
+            cached.emptiness = emptiness(survey_image(lesson.image, lesson.diameter_px))
+        return cached.emptiness
+
+    def _sheet(self, lesson: Lesson, number: int, *, presume: bool) -> Sheet:
+        cached = self._cached(lesson)
         sheet = Sheet(lesson, cached.image, number)
         if not presume:
             return sheet

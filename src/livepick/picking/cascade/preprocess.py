@@ -33,24 +33,35 @@ class Prepared:
     def from_full(self, xy: Array) -> Array:
         return np.asarray((xy - self.origin) / self.scale)
 
+    def margin(self, xy: Array) -> Array:
+        """Distance to the border, in diameters."""
+        far = np.array(self.grey.shape[::-1]) - 0.5
+        return np.asarray(np.minimum(xy + 0.5, far - xy).min(axis=1) / self.diameter)
+
     def inside(self, xy: Array) -> Array:
         """The nearest whole pixels of the image."""
         return np.asarray(np.rint(xy).astype(int).clip(0, np.array(self.grey.shape[::-1]) - 1))
 
 
+SM = 0.0
+
+
 def prepare(image: Reduced, diameter_px: float, settings: CascadeSettings) -> Prepared:
-    """An image that is coarse already is not halved."""
-    image = coarsen(image, diameter_px, settings.pixels_per_particle)
-    pixels, scale, origin = image.pixels, image.scale, image.to_full(np.zeros(2))
-    noise = noise_power(pixels)
-    if diameter_px / scale.mean() > 0.6 * settings.pixels_per_particle:
-        pixels, scale, origin = halve(pixels), 2 * scale, origin + _CENTROID % 1 * scale
-    diameter = float(diameter_px / scale.mean())
+    """Coarse images are enlarged: wavelet levels and polar cells compare only at one sampling."""
+    span = settings.pixels_per_particle
+    pixels = coarsen(image, diameter_px, span).pixels
+    rows, columns = (max(1, round(side * span / diameter_px)) for side in image.full_shape)
+    noise = noise_power(pixels) * rows * columns / pixels.size
+    image = Reduced(
+        cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_CUBIC), image.full_shape
+    )
     # Filtering is linear, so the high-pass can wait until there is a quarter of the pixels.
-    pixels = high_pass(pixels, settings.high_pass * settings.pixels_per_particle / diameter)
+    pixels = high_pass(halve(image.pixels), 2 * settings.high_pass)
     pixels = denoise(pixels, noise, settings.wavelet_levels - 1)
+    if SM:
+        pixels = cv2.GaussianBlur(pixels, (0, 0), SM)
     grey = partition(pixels, settings.outlier_share, settings.grey_levels)
-    return Prepared(grey, diameter, scale, origin)
+    return Prepared(grey, span / 2, 2 * image.scale, image.to_full(np.full(2, _CENTROID % 1)))
 
 
 def halve(pixels: Array) -> Array:

@@ -14,7 +14,6 @@ from livepick.picking.spacing import suppress
 
 Region = Callable[[Array], Array]  # which of these points, in full pixels, belong to it
 
-_CHUNK = 2048  # points classified at once; a multiple of the features' batch
 _PEAKS_PER_SQUARE_DIAMETER = 2.0  # twice as many as particles can be packed
 _NEIGHBOURS = np.mgrid[-1:2, -1:2].reshape(2, -1).T
 
@@ -36,29 +35,22 @@ def scan(cascade: Cascade, image: Prepared, region: Region | None = None) -> Pea
     step = max(1.0, image.diameter * cascade.settings.grid_step)
     peaks = _coarse_peaks(cascade, image, 2 * step, region)
     around = image.inside(peaks[:, None] + step * _NEIGHBOURS)
-    evidence, passed = judge(cascade, image, around.reshape(-1, 2))
+    evidence = _evidence(cascade, image, around.reshape(-1, 2))
     evidence = evidence.reshape(*around.shape[:2], len(EVEN_WEIGHTS))
     merits = evidence @ EVEN_WEIGHTS
     # The better half of a neighbourhood places and ranks a pick more steadily than its best point.
     shares = np.maximum(merits - np.sort(merits)[:, [len(_NEIGHBOURS) // 2]], 1e-9)[..., None]
     shares /= shares.sum(axis=1, keepdims=True)
-    found = Peaks(image.to_full((shares * around).sum(axis=1)), (shares * evidence).sum(axis=1))
-    return found.take(passed.reshape(merits.shape).any(axis=1))
+    xy = (shares * around).sum(axis=1)
+    kept = image.margin(xy) >= cascade.margin
+    if cascade.settings.veto and len(xy):
+        best = around[np.arange(len(around)), merits.argmax(axis=1)]
+        kept &= np.hstack([*map(cascade.passes, describe_batches(image, best, cascade.settings))])
+    return Peaks(image.to_full(xy), (shares * evidence).sum(axis=1)).take(kept)
 
 
-def judge(cascade: Cascade, image: Prepared, points: Array) -> tuple[Array, Array]:
-    """`Cascade.judge` for whole-pixel points of the image, in bounded memory."""
-    evidence = np.empty((len(points), len(EVEN_WEIGHTS)), np.float32)
-    passed = np.empty(len(points), bool)
-    levels = np.empty((len(cascade.quantiser.low), _CHUNK), np.uint8)
-    for columns, features in describe_batches(image, points, cascade.settings):
-        start = columns.start % _CHUNK
-        filled = start + features.shape[1]
-        levels[:, start:filled] = cascade.quantiser(features)
-        if filled == _CHUNK or columns.stop == len(points):
-            chunk = slice(columns.stop - filled, columns.stop)
-            evidence[chunk], passed[chunk] = cascade.judge(levels[:, :filled])
-    return evidence, passed
+def _evidence(cascade: Cascade, image: Prepared, points: Array) -> Array:
+    return cascade.evidence(describe_batches(image, points, cascade.settings))
 
 
 def grid_points(image: Prepared, step: float) -> Array:
@@ -74,7 +66,7 @@ def _coarse_peaks(cascade: Cascade, image: Prepared, step: float, region: Region
         within = region(image.to_full(grid.reshape(-1, 2))).reshape(examined.shape)
         examined = cv2.dilate(within.astype(np.uint8), np.ones((5, 5))) > 0
     merits = np.full(examined.shape, -np.inf, np.float32)
-    merits[examined] = judge(cascade, image, image.inside(grid[examined]))[0] @ EVEN_WEIGHTS
+    merits[examined] = _evidence(cascade, image, image.inside(grid[examined])) @ EVEN_WEIGHTS
     peaks = examined & (merits >= cv2.dilate(merits, np.ones((3, 3))))
     area = examined.sum() * (step / image.diameter) ** 2
     best = np.argsort(-merits[peaks], kind="stable")[: int(area * _PEAKS_PER_SQUARE_DIAMETER) + 1]

@@ -1,12 +1,15 @@
 """The three stages, and their votes."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from livepick.arrays import Array
 from livepick.config.cascade import CascadeSettings
+from livepick.picking.cascade import kernels
 from livepick.picking.cascade.bayes import Ensemble, Quantiser, fit_ensemble
 from livepick.picking.cascade.features import feature_sources
 
@@ -21,23 +24,37 @@ class Cascade:
     settings: CascadeSettings
     quantiser: Quantiser
     stages: tuple[Ensemble, ...]  # three, or only the first while there are no errors
+    margin: float = 0  # diameters along the image's border in which nothing is picked
 
-    def judge(self, levels: Array) -> tuple[Array, Array]:
-        """Each point's evidence, (n, 4), and whether it passes the votes.
+    def evidence(self, batches: Iterable[Array]) -> Array:
+        """(points, 4) from batches of features: each stage's log-odds, then the lowest of them.
 
-        Evidence is each stage's mean log-odds, then the lowest of them. The expected cost of a
-        pick falls as its odds rise, but rounds to 0 or 10 long before they stop telling.
+        The expected cost of a pick falls as its odds rise, but rounds to 0 or 10 long before they
+        stop telling. Averaging an ensemble's log-likelihoods spares running its members.
         """
-        settings = self.settings
-        first, *later = odds = [stage.log_odds(levels) for stage in self.stages]
+        parts = [np.empty((4, 0), np.float32)]
+        for features in batches:
+            parts.append(np.empty((4, features.shape[1]), np.float32))
+            kernels.sum_four(self.quantiser(features), self._mean_table, parts[-1])
+        background, errors, second, third = np.hstack(parts)
+        odds = -np.array([np.logaddexp(background, errors), second, third])
+        return np.vstack([odds, odds.min(axis=0)]).T
+
+    def passes(self, features: Array) -> Array:
+        """Which points have the votes."""
+        settings, levels = self.settings, self.quantiser(features)
+        first, *later = self.stages
         needed = settings.particle_votes if later else settings.lone_stage_votes
-        passed = particle_votes(first, settings) >= needed
-        for stage in later if settings.error_votes else ():
-            passed &= lets_through(stage, settings)
-        evidence = np.empty((4, levels.shape[1]), np.float32)
-        evidence[:3] = [stage.mean(axis=0) for stage in odds]
-        evidence[3] = evidence[:3].min(axis=0)
-        return evidence.T, passed
+        passed = particle_votes(first.log_odds(levels), settings) >= needed
+        for stage in later:
+            passed &= lets_through(stage.log_odds(levels), settings)
+        return passed
+
+    @cached_property
+    def _mean_table(self) -> Array:
+        """The last column there is stands in for those of missing classes and stages."""
+        table = np.dstack([stage.mean_table() for stage in self.stages])
+        return np.ascontiguousarray(table[..., np.arange(4).clip(max=table.shape[2] - 1)])
 
 
 def particle_votes(log_odds: Array, settings: CascadeSettings) -> Array:
@@ -47,7 +64,7 @@ def particle_votes(log_odds: Array, settings: CascadeSettings) -> Array:
 
 def lets_through(log_odds: Array, settings: CascadeSettings) -> Array:
     against = settings.ensemble_size - particle_votes(log_odds, settings)
-    return against < (settings.error_votes or settings.ensemble_size / 2)
+    return against < settings.error_votes
 
 
 def fit_stages(

@@ -23,10 +23,10 @@ _REPLAY_STEPS = 3
 _MAX_COPIES = 24
 _MAX_BACKGROUND_DENSITY = 50
 _JITTER = 0.03  # diameters: a grid point is never quite on a particle's centre
-_MIN_ERRORS_PER_STEP = 30
+_MIN_ERRORS_PER_STEP = 60
 _RECALL_IN_REPLAY = 0.95
 _ERROR_SPACING = 0.25  # diameters; closer than picks, so that errors beside particles count
-REPLAY_PRESUMED=False
+REPLAY_PRESUMED = False
 
 
 class Vectors(NamedTuple):
@@ -43,6 +43,9 @@ class TrainingSet:
         area = max(1, sum(map(len, cells)))
         self._scanned_share = _SCANNED_AREA / area
         marked = [sheet.particles for sheet in sheets]
+        margins = [sheet.image.margin(sheet.image.from_full(sheet.particles)) for sheet in sheets]
+        # Particles that the border cuts are picked only as far as the operator picks them.
+        self._margin = float(np.clip(np.quantile(np.concatenate(margins), 0.005) - 0.1, 0, 0.5))
         self._copies = min(_MAX_COPIES, _PARTICLE_VECTORS / sum(map(len, marked)))
         density = min(_MAX_BACKGROUND_DENSITY, _BACKGROUND_VECTORS / area)
         empty = [sheet.background(c, density, rng) for sheet, c in zip(sheets, cells, strict=True)]
@@ -61,7 +64,7 @@ class TrainingSet:
         if not (particles.size and background.size):
             return None
         stages = fit_stages(particles, background, errors, self._settings, self._rng)
-        return Cascade(self._settings, self._quantiser, stages)
+        return Cascade(self._settings, self._quantiser, stages, self._margin)
 
     def is_scanned(self, sheet: Sheet, xy: Array) -> Array:
         return np.asarray(sheet.is_labelled(xy) & sheet.is_sampled(xy, self._scanned_share))
@@ -69,7 +72,8 @@ class TrainingSet:
     def replay(self) -> None:
         """Pick the next micrographs, add the wrong picks to the errors, and train again."""
         sheets = self.sheets
-        if not REPLAY_PRESUMED: sheets = [s for s in sheets if len(s.lesson.marks.reviewed) or len(s.lesson.marks.junk)]
+        if not REPLAY_PRESUMED:
+            sheets = [s for s in sheets if len(s.lesson.marks.reviewed) or len(s.lesson.marks.junk)]
         for step in np.array_split(np.arange(len(sheets)), _REPLAY_STEPS):
             if len(step) and (cascade := self.fit()):
                 batch = [sheets[index] for index in step]
@@ -92,7 +96,8 @@ class TrainingSet:
 
     def _pick_certain(self, cascade: Cascade, sheet: Sheet) -> Peaks:
         def region(xy: Array) -> Array:
-            if REPLAY_PRESUMED: return self.is_scanned(sheet, xy)
+            if REPLAY_PRESUMED:
+                return self.is_scanned(sheet, xy)
             return np.asarray(sheet.is_certain(xy) & sheet.is_sampled(xy, self._scanned_share))
 
         peaks = scan(cascade, sheet.image, region).spaced(_ERROR_SPACING * sheet.lesson.diameter_px)
