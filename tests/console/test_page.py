@@ -206,8 +206,7 @@ def test_arrivals_are_followed_until_the_operator_corrects(daemon, console, arri
     daemon.client.correct(second, remove=points(second)[1:4])
     console.expect("#follow").to_have_text("Holding · 1 new")
     console.expect("#update").to_contain_text("Corrected elsewhere")
-    below_the_offer = np.s_[60:]
-    assert np.array_equal(console.picture()[below_the_offer], before[below_the_offer])
+    assert np.array_equal(console.picture(), before)
     console.press("f")
     console.shows(third.name)
 

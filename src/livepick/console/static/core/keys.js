@@ -15,7 +15,7 @@ export function keyName(event) {
 function belongsToFocus({ target, key }) {
   if (target.matches("input[type=range]")) return key.startsWith("Arrow");
   if (target.matches("button")) return key === "Enter" || key === " ";
-  return target.matches("input, select") || $("#help").open;
+  return target.matches("input, select");
 }
 
 addEventListener("keydown", (event) => {
@@ -23,7 +23,7 @@ addEventListener("keydown", (event) => {
   const browsers = (event.ctrlKey || event.metaKey) && (key !== "Z" || event.shiftKey);
   const typedWithAlt = event.altKey && !"[]".includes(key); // as brackets are, on many layouts
   if ((browsers && !event.getModifierState("AltGraph")) || typedWithAlt) return;
-  if (belongsToFocus(event)) return;
+  if ($("#help").open || belongsToFocus(event)) return;
   if ($("#stage:active") && key !== "H") return; // a stroke must end on the file where it began
   const button = $$("[aria-keyshortcuts]").find(
     (button) => button.ariaKeyShortcuts.split(" ").includes(key) && button.offsetParent,

@@ -2,7 +2,7 @@
 // replaces it, so that neither arrivals nor new models move anything under the pointer.
 
 import { complain } from "../core/alerts.js";
-import { Refusal, ask, unlessUnreachable } from "../core/api.js";
+import { Refusal, Unreachable, ask } from "../core/api.js";
 import { emit, on } from "../core/bus.js";
 import { $ } from "../core/dom.js";
 import { delivered, outbox } from "../core/outbox.js";
@@ -25,7 +25,7 @@ export const viewer = {
 let loads = 0;
 let fetching = null;
 let aimedAt = -Infinity;
-let followed = null; // what was last tried, so that a failure is not repeated
+let followed = null; // what was last tried, so that a refusal is not repeated
 
 export const showing = (kind) => viewer.sheet?.result.kind === kind;
 
@@ -37,6 +37,7 @@ export function position() {
 
 /** Stops following, and drops a load that would replace the file being worked on. */
 export function hold() {
+  if (!viewer.sheet) return;
   if (viewer.following || viewer.wanted !== viewer.sheet?.result.name) {
     loads += 1;
     viewer.wanted = null;
@@ -78,7 +79,11 @@ async function load(name, command) {
     if (!current()) return false;
     fetching = fetchSheet(name, command, current);
     const sheet = await fetching;
-    if (!current() || (viewer.following && aiming())) return false;
+    if (!current()) return false;
+    if (viewer.following && aiming()) {
+      followed = null;
+      return false;
+    }
     const previous = viewer.sheet;
     viewer.sheet = sheet;
     document.body.dataset.kind = sheet.result.kind;
@@ -86,8 +91,9 @@ async function load(name, command) {
     emit("marks");
     return true;
   } catch (error) {
-    if (error instanceof Refusal) complain(`${name} cannot be shown: ${error.message}`);
-    else unlessUnreachable(error);
+    if (error instanceof Unreachable) followed = null;
+    else complain(`${name} cannot be shown: ${error.message}`);
+    viewer.following ||= !viewer.sheet;
     return false;
   } finally {
     if (current()) viewer.wanted = null;
@@ -127,16 +133,16 @@ const keepUp = throttled(async () => {
   const { result } = viewer.sheet ?? {};
   const upToDate = result?.name === newest.name && result.revision >= newest.revision;
   if (upToDate && result.model_version === liveVersion(result.kind)) return;
-  const shown = await load(newest.name, "pick");
-  if (shown || !aiming()) followed = state;
+  followed = state;
+  await load(newest.name, "pick");
 }, FOLLOW_MS);
 
 export const liveVersion = (kind) =>
   kind === "nuclei" ? session.status.nuclei_model_version : session.status.model_version;
 
 on("files status view", keepUp);
-on("status", () => session.link === "online" || (followed = null));
 for (const area of [$("#stage"), $("#gallery")]) {
   area.addEventListener("pointermove", () => (aimedAt = performance.now()));
   area.addEventListener("pointerdown", hold);
+  area.addEventListener("wheel", () => viewer.following && hold(), { passive: true });
 }

@@ -81,7 +81,7 @@ export function paintRegion(context, box) {
   context.beginPath();
   context.rect(0, 0, stage.root.clientWidth, stage.root.clientHeight);
   context.rect(...onScreen(box));
-  context.fillStyle = `${colour("well")}99`;
+  context.fillStyle = `${colour("well")}80`;
   context.fill("evenodd");
   context.beginPath();
   context.rect(...onScreen(box));
