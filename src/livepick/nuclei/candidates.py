@@ -24,8 +24,9 @@ from livepick.nuclei.traits import describe
 STAIN_SAMPLE = 40
 MAX_OVERLAP = 0.3
 MIN_MERIT = 0.55
-MERIT_SPREAD = 0.2  # how far a nucleus may fall short of the stack's typical one
-MIN_CONTRAST_IN_NOISE = 9
+LIKE_TYPICAL = {"filled": 4.0, "rim": 5.5}
+ALIGNMENT_WEIGHT = {"filled": 11, "rim": 30}
+MIN_CONTRAST_IN_NOISE = 8
 MIN_SHARE_OF_CONTRAST = 0.2
 MIN_SHARE_OF_VOLUME = 0.2  # for a nucleus cut by the border; a smaller sliver says nothing
 CERTAIN = 6  # log-odds
@@ -88,11 +89,20 @@ class Survey:
         def excess(values: Array, least: float) -> Array:
             return np.asarray(4 * np.log(np.maximum(values, 1e-30) / (least + 1e-30)))
 
+        typical = self.typical
+        likeness = (
+            LIKE_TYPICAL[self.stain]
+            + ALIGNMENT_WEIGHT[self.stain] * (traits["alignment"] - typical.merit)
+            + BW
+            * np.minimum(
+                excess(traits["contrast"], typical.contrast) + excess(traits["rise"], typical.rise),
+                4,
+            )
+            - NEG * np.minimum(traits["size"], 0) ** 2
+        )
         sliver = excess(traits["volume"], MIN_SHARE_OF_VOLUME * self.typical.volume)
         evidence = [
-            20 * (merit(traits) - MIN_MERIT),
-            20 * (merit(traits) - self.typical.merit + MERIT_SPREAD)
-            + DIM * np.minimum(excess(traits["contrast"], self.typical.contrast), 0),
+            likeness,
             excess(traits["contrast"], MIN_CONTRAST_IN_NOISE * self.field.noise),
             excess(traits["contrast"], MIN_SHARE_OF_CONTRAST * self.typical.contrast),
             np.where(traits["seen"] < 0.75, sliver, CERTAIN),
@@ -100,7 +110,8 @@ class Survey:
         return np.asarray(np.clip(np.min(evidence, 0), -CERTAIN, CERTAIN))
 
 
-DIM = 0.4
+BW = 0.3
+NEG = 7.5
 SZ = 0.2
 EL = 0.3
 
