@@ -15,6 +15,7 @@ from livepick.formats.atomic import flush, replacing
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 4 * 2**30
+NUCLEI_MODEL = "nuclei model"
 
 
 def write_archive(

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from livepick.protocol.base import Kind
 
-NUCLEI_ENDINGS = ("_labels.ome.tif", "_nuclei.csv", "_ellipses.csv", "_overlay.jpg")
 OUT_MARKER = ".livepick-out"
 COORDINATE_ENDINGS = {"star": "_autopick.star", "box": ".box", "topaz": "_topaz.txt"}
 OWN_FOLDERS = [
@@ -25,6 +25,13 @@ OWN_FOLDERS = [
 def stem_of(name: str) -> str:
     """A relative name without its last extension."""
     return name.removesuffix(PurePosixPath(name).suffix)
+
+
+class StackOutputs(NamedTuple):
+    labels: Path
+    table: Path
+    ellipses: Path
+    overlay: Path
 
 
 @dataclass(frozen=True)
@@ -49,10 +56,14 @@ class Layout:
     def overlay(self, name: str) -> Path:
         return self.out / "overlays" / f"{stem_of(name)}.jpg"
 
+    def stack_outputs(self, name: str) -> StackOutputs:
+        endings = "_labels.ome.tif", "_nuclei.csv", "_ellipses.csv", "_overlay.jpg"
+        return StackOutputs(*(self.out / "nuclei" / f"{stem_of(name)}{end}" for end in endings))
+
     def outputs(self, kind: Kind, name: str) -> list[Path]:
         """All that may have been written for one input, but for a movie's sum."""
         if kind == "nuclei":
-            return [self.out / "nuclei" / f"{stem_of(name)}{ending}" for ending in NUCLEI_ENDINGS]
+            return list(self.stack_outputs(name))
         return [*(self.coordinates(name, kind) for kind in COORDINATE_ENDINGS), self.overlay(name)]
 
     def thumbnail(self, content: str) -> Path:

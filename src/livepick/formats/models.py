@@ -9,7 +9,7 @@ import numpy as np
 
 from livepick.arrays import Array
 from livepick.errors import InputError
-from livepick.formats.archive import read_archive, write_archive
+from livepick.formats.archive import NUCLEI_MODEL, read_archive, write_archive
 from livepick.picking.diameter import Diameter
 from livepick.picking.interface import Lesson, Marks, Reduced, Round
 from livepick.protocol.base import Kind
@@ -49,7 +49,7 @@ def write_model(
 
 def model_kind(path: Path) -> Kind:
     content = read_archive(path, None, prefix="header")[0]["content"]
-    if content not in (CONTENT, "nuclei model"):
+    if content not in (CONTENT, NUCLEI_MODEL):
         raise InputError(f"{path}: is a {content}, not a model")
     return "picks" if content == CONTENT else "nuclei"
 

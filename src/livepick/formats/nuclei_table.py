@@ -5,18 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from livepick.formats.atomic import replacing
-from livepick.formats.layout import stem_of
+from livepick.formats.layout import Layout
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 Row = Mapping[str, str | float]
-
-
-def output_path(out: Path, name: str, ending: str) -> Path:
-    return out / "nuclei" / f"{stem_of(name)}{ending}"
-
-
-def table_path(out: Path, name: str) -> Path:
-    return output_path(out, name, "_nuclei.csv")
 
 
 def cell(value: str | float) -> str:
@@ -38,7 +30,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None
 def write_combined_table(out: Path, names: Sequence[str]) -> None:
     """OUT/nuclei.csv. Stacks may differ in their channels; a table that is gone is left out."""
     headers = {}
-    for path in (table_path(out, name) for name in names):
+    for path in (Layout(out).stack_outputs(name).table for name in names):
         if path.exists():
             with path.open(encoding="utf-8", newline="") as file:
                 headers[path] = next(csv.reader(file), [])

@@ -84,5 +84,5 @@ def _fit(job: StackJob, source: Path, content: str, arrival: Arrival) -> Outcome
 
     start = time.perf_counter()
     edits = job.edits if content == job.content else ()
-    volumes = fit_stack(source, job.name, job.layout.out, job.settings, job.model, edits, arrival)
+    volumes = fit_stack(source, job.name, job.layout, job.settings, job.model, edits, arrival)
     return Outcome(content, volumes, {"fit": time.perf_counter() - start})

@@ -14,9 +14,10 @@ from livepick.errors import SetupError
 from livepick.formats.arrival import AT_REST, Arrival
 from livepick.formats.atomic import replacing
 from livepick.formats.folders import printable
+from livepick.formats.layout import Layout
 from livepick.formats.nuclei_labels import label_file
 from livepick.formats.nuclei_models import read_nuclei_model
-from livepick.formats.nuclei_table import Row, output_path, table_path
+from livepick.formats.nuclei_table import Row
 from livepick.formats.stacks.reading import Stack, open_stack
 from livepick.jobs.stack_pictures import jpeg, overlay
 from livepick.jobs.stack_setup import Setup, diameter_for, set_up
@@ -30,38 +31,28 @@ MAX_NUCLEI = 2**16 - 1
 OVERLAY_VOLUMES = 6
 
 
-def stack_outputs(out: Path, name: str) -> list[Path]:
-    """The labels, the table of nuclei, the ellipses and the overlay."""
-    return [
-        output_path(out, name, "_labels.ome.tif"),
-        table_path(out, name),
-        output_path(out, name, "_ellipses.csv"),
-        output_path(out, name, "_overlay.jpg"),
-    ]
-
-
 def fit_stack(
     source: Path,
     name: str,
-    out: Path,
+    layout: Layout,
     settings: NucleiSettings,
     model: Path | None = None,
     edits: Sequence[NucleiEdit] = (),
     arrival: Arrival = AT_REST,
 ) -> list[Volume]:
-    """Write `stack_outputs`, holding one volume in memory at a time. `edits` come oldest first."""
+    """Write the outputs, holding one volume in memory at a time. `edits` come oldest first."""
     taught = read_nuclei_model(model) if model else None
     diameter = diameter_for(source, settings, taught.diameter_um if taught else None)
-    labels_path, nuclei_path, ellipses_path, overlay_path = stack_outputs(out, name)
+    outputs = layout.stack_outputs(name)
     with open_stack(source, settings.stack_axes, arrival) as stack:
         setups = [set_up(stored, settings, diameter) for stored in stack.volumes]
         run = _Run(stack, printable(name), setups, settings, taught or NucleiModel(diameter), edits)
-        run.write_labels(labels_path)
-    write_nuclei(nuclei_path, run.entries)
-    write_ellipses(ellipses_path, run.entries)
+        run.write_labels(outputs.labels)
+    write_nuclei(outputs.table, run.entries)
+    write_ellipses(outputs.ellipses, run.entries)
     width = max(picture.shape[1] for picture in run.pictures)
     padded = [np.pad(p, [(0, 0), (0, width - p.shape[1]), (0, 0)]) for p in run.pictures]
-    with replacing(overlay_path, durable=False) as partial:
+    with replacing(outputs.overlay, durable=False) as partial:
         partial.write_bytes(jpeg(np.vstack(padded)))
     return [entry.volume for entry in run.entries]
 

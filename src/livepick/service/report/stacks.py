@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from livepick.formats.nuclei_table import output_path
 from livepick.service.ledger.files import FileRecord
 from livepick.service.report import charts
 from livepick.service.report.parts import Figure, Picture, Section, Table, spread
@@ -53,6 +52,6 @@ def stack_section(sample: Sample, done: Sequence[FileRecord]) -> Section | None:
 
 def _overlays(sample: Sample, done: Sequence[FileRecord]) -> Iterator[Picture]:
     for record in spread(sorted(done, key=lambda record: record.count or 0), EXAMPLES):
-        path = output_path(sample.layout.out, record.output_name, "_overlay.jpg")
+        path = sample.layout.stack_outputs(record.output_name).overlay
         if path.is_file():
             yield Picture(path.read_bytes(), "jpeg", f"{record.name}: {record.count:,} nuclei")
