@@ -5,26 +5,21 @@ from typing import NamedTuple
 
 from livepick.jobs.results import Detection
 from livepick.picking.interface import Candidates, Marks
+from livepick.picking.learning import suggest_region
 from livepick.protocol.replies import Suggestion
 
 
 class Shown(NamedTuple):
     name: str
     detection: Detection
-    chosen_threshold: float | None
     marks: Marks
 
 
 def suggest(options: Sequence[Shown]) -> Suggestion:
-    from livepick.picking.learning import suggest_region
-
     best, best_worth = Suggestion(name=None, box=None), float("-inf")
-    for name, detection, chosen, marks in options:
+    for name, detection, marks in options:
         candidates = Candidates(detection.candidates[:, :2], detection.candidates[:, 2])
-        threshold = detection.threshold(chosen)
-        region = suggest_region(
-            detection.shape, candidates, threshold, detection.diameter_px, marks
-        )
+        region = suggest_region(detection.shape, candidates, detection.diameter_px, marks)
         if region and region[1] > best_worth:
             best, best_worth = Suggestion(name=name, box=region[0]), region[1]
     return best

@@ -13,6 +13,7 @@ from livepick.jobs.micrograph import load_picker
 from livepick.jobs.results import Taught
 from livepick.picking.diameter import Diameter
 from livepick.picking.interface import Learner, Lesson, Reduced, Round
+from livepick.picking.learning import why_worse
 from livepick.picking.marks import rows
 from livepick.picking.methods import learn, make_learner
 from livepick.picking.reduce import coarsen
@@ -42,11 +43,6 @@ _lessons: dict[tuple[CorrectedImage, Diameter, float], Lesson] = {}
 
 def teach(course: Course, target: Path, live: Path | None, compare: bool) -> Taught | None:
     """Write a model to `target`, unless there is too little to learn from."""
-    try:
-        from livepick.picking.learning import why_worse
-    except ImportError:
-        compare = False
-
     learner = _learner(course.settings)
     lessons = _all_lessons(course, learner.pixels_per_particle)
     trained = learn(learner, lessons, course.settings.drop_unlike) if lessons else None
@@ -58,7 +54,7 @@ def teach(course: Course, target: Path, live: Path | None, compare: bool) -> Tau
     labels = sum(len(lesson.marks.particles) + len(lesson.marks.errors) for lesson in lessons)
     info = ModelInfo(trained.picker.method, diameter, labels, trained.precision, trained.recall)
     write_model(target, info, trained.picker.to_arrays())
-    worse = why_worse(trained, load_picker(live), lessons) if compare else None
+    worse = why_worse(trained.picker, load_picker(live), lessons) if compare else None
     return Taught(info.method, labels, info.precision, info.recall, worse)
 
 

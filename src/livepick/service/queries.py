@@ -69,7 +69,7 @@ class Queries:
             if not record.rejected:
                 detection = self._ledger.results.detection(record)
                 marks = self._sample.markup(record, detection.exposure.width).marks
-                options.append(Shown(record.name, detection, record.threshold, marks))
+                options.append(Shown(record.name, detection, marks))
         return await self._run(partial(suggest, options))
 
     async def models(self, request: requests.GetModels) -> replies.ModelList:
