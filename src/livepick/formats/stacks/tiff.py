@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ from livepick.formats.stacks.series import NotAStackError, Series
 from livepick.formats.stacks.tiff_metadata import describe, is_electron_movie
 
 MAX_PLANES = 1_000_000
+PAGE_SIZE_RANGE = 10  # allowance for series whose pages are larger than the first
+DESCRIPTION_TAG = 270
 UNNAMED_AXES = "IQ"  # tifffile's letters for a run of pages and for an axis it knows nothing of
 
 
@@ -24,6 +27,7 @@ def open_tiff(path: Path, axes: str | None) -> Iterator[list[Series]]:
     # Micro-Manager's own index joins the files of all positions; its OME-XML keeps them apart.
     with tifffile.TiffFile(path, is_mmstack=False, is_ndtiff=False) as tiff:
         _check_chain(tiff)
+        _check_description(tiff)
         if is_electron_movie(tiff):
             raise NotAStackError("is a cryo-EM image or movie, not a z-stack")
         _check_claims(tiff)
@@ -39,14 +43,29 @@ def _check_chain(tiff: Any) -> None:
         raise ValueError(f"what follows page {len(tiff.pages)} is missing")
 
 
+def _check_description(tiff: Any) -> None:
+    """OME-XML is written last. tifffile drops it if cut short, and channels would pass as slices."""
+    layout, file, page = tiff.tiff, tiff.filehandle, tiff.pages.first
+    file.seek(page.offset)
+    (count,) = struct.unpack(layout.tagnoformat, file.read(layout.tagnosize))
+    codes = np.frombuffer(file.read(count * layout.tagsize), f"{tiff.byteorder}u2")
+    if DESCRIPTION_TAG in codes[:: layout.tagsize // 2] and DESCRIPTION_TAG not in page.tags:
+        raise ValueError("its description reaches past the end of the file")
+
+
 def _check_claims(tiff: Any) -> None:
-    """tifffile makes a list as long as the OME-XML says."""
-    claimed = sum(
-        math.prod(int(size) for size in re.findall(r"Size[ZCT]\s*=\s*[\"'](\d{1,30})", pixels))
-        for pixels in re.findall(r"<(?:\w+:)?Pixels\s[^>]*", tiff.ome_metadata or "")
-    )
-    if claimed > MAX_PLANES:
-        raise NotAStackError(f"claims {claimed:,} planes, and the limit is {MAX_PLANES:,}")
+    """tifffile makes a list of as many pages as it takes to hold what the OME-XML says."""
+
+    def claimed(axes: str) -> int:
+        return sum(
+            math.prod(map(int, re.findall(rf"\bSize[{axes}]\s*=\s*[\"'](\d{{1,30}})", pixels)))
+            for pixels in re.findall(r"<(?:\w+:)?Pixels\s[^>]*", tiff.ome_metadata or "")
+        )
+
+    if (planes := claimed("ZCT")) > MAX_PLANES:
+        raise NotAStackError(f"claims {planes:,} planes, and the limit is {MAX_PLANES:,}")
+    if (voxels := claimed("ZCTYX")) > MAX_PLANES * PAGE_SIZE_RANGE * tiff.pages.first.size:
+        raise NotAStackError(f"claims {voxels:,} voxels, far more than its pages can hold")
 
 
 def _runs(tiff: Any) -> Iterator[tuple[Any, tuple[int, ...], str, Callable[[int], Array], bool]]:
