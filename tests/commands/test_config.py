@@ -57,6 +57,7 @@ def test_paths_are_relative_to_the_file(load, tmp_path):
     [
         "Diameter-PX: 0200\r\n\r\nMETHOD: Cascade\r\nexclude: '*.tif'\r\n",
         "\ufeff---\ndiameter_px: '2e2'\nmethod: cascade\nexclude: ['*.tif']\ngain:\n",
+        "diameter_px:\u00a0200\nmethod:\tcascade\nexclude:\n\t- '*.tif'\n",
         "diameter px: 200.0\nmethod: cascade\nexclude:\n  - '*.tif'\nmodel: null".encode("utf-16"),
     ],
 )
@@ -80,6 +81,7 @@ def test_a_file_as_people_type_it_means_the_same(load, content):
         ("a: &a [1]\nb: [*a, *a]", "line 2"),
         ("a: " + "[" * 5000, "levels deep"),
         ("#" * 300_000, "at most 256 KiB"),
+        ("diameter:100\ndose: 1", "with a space"),
         ("- diameter", "key: value"),
         (b"diameter: 1\xe9", "UTF-8"),
     ],

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from livepick.errors import InputError
-from livepick.formats.coordinates import CoordinateSource, find_coordinates, pair_micrographs
+from livepick.formats.coordinates import CoordinateSource, pair_micrographs
 
 
 def folder(root, files):
@@ -15,7 +15,7 @@ def folder(root, files):
 
 
 def x_of(source, micrograph):
-    return find_coordinates(source, Path(micrograph)).xy[0, 0]
+    return CoordinateSource(source).find(Path(micrograph).with_suffix("")).xy[0, 0]
 
 
 @pytest.mark.parametrize("name", ["m.1.star", "deep/er/m.1_autopick.star", "M.1.POS"])

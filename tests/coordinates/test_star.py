@@ -1,7 +1,8 @@
+import contextlib
 import subprocess
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from livepick.errors import InputError
@@ -36,6 +37,19 @@ def test_relion_reads_our_quoting_and_we_read_its(tmp_path, program):
     copy = "--i ours.star --o theirs.star --select rlnOpticsGroup --minval 0"
     subprocess.run([program("relion_star_handler"), *copy.split()], cwd=tmp_path, check=True)
     assert read_star(tmp_path / "theirs.star")["micrographs"]["_rlnMicrographName"] == names
+
+
+PIECES = [*"\n \t'\"#;\a1", "data_", "data_a\n", "loop_\n", "_a\n", "_b 1\n", "_b\n", "1 2\n"]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
+def test_any_text_gives_columns_or_a_message(tmp_path, text):
+    with contextlib.suppress(InputError):
+        labels = [label for block in reread(tmp_path, f"data_\n{text}").values() for label in block]
+        assert all(
+            label.startswith("_") and label in text.replace("\a", "") + text for label in labels
+        )
 
 
 def test_a_line_break_is_refused():

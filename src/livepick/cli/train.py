@@ -31,7 +31,7 @@ from livepick.errors import LivepickError, SetupError
 )
 def command(inputs: tuple[Path, ...], coords: Path, target: Path, config: Config) -> None:
     """Learn from micrographs in which every particle is labelled."""
-    from livepick.formats.coordinates import find_coordinates
+    from livepick.formats.coordinates import CoordinateSource
     from livepick.formats.folders import NameRules
     from livepick.jobs.training import train_model
     from livepick.service.inputs import find_inputs
@@ -41,7 +41,8 @@ def command(inputs: tuple[Path, ...], coords: Path, target: Path, config: Config
     sources = [i.source for i in find_inputs(inputs, NameRules(config, ["picks"])) if not i.skipped]
     if not sources:
         raise LivepickError("found no micrograph to learn from")
-    labelled = [(source, find_coordinates(coords, source).xy) for source in sources]
+    labels = CoordinateSource(coords)
+    labelled = [(source, labels.find(source.with_suffix("")).xy) for source in sources]
     info = train_model(tqdm(labelled, "Reading", unit="file", disable=None), config, target)
     click.echo(
         f"Wrote {target}: {info.method}, from {info.labels} particles in {len(sources)} files"

@@ -27,10 +27,10 @@ def parse_star(lines: Iterable[str], path: Path) -> dict[str, Block]:
     block: Block | None = None
     loop: list[list[str]] | None = None
     for number, line in enumerate(lines, start=1):
-        words = _split(line)
+        start = line.lstrip()[:5].lower()
+        words = _split(line) if blocks or start == "data_" else []
         if not words:
             continue
-        start = line.lstrip()[:5].lower()
         if start == "data_" and len(words) == 1:
             if blocks.get(name := words[0][5:]):
                 raise InputError(f"{path}: line {number} starts a second block {words[0]}")

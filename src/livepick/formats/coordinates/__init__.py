@@ -1,10 +1,6 @@
 """Particle coordinates in the formats of other programs. See docs/coordinates.md."""
 
-from livepick.formats.coordinates.finding import (
-    CoordinateSource,
-    find_coordinates,
-    pair_micrographs,
-)
+from livepick.formats.coordinates.finding import CoordinateSource, pair_micrographs
 from livepick.formats.coordinates.listing import Coordinates
 from livepick.formats.coordinates.reading import read_coordinates
 from livepick.formats.coordinates.writing import write_coordinates
@@ -12,7 +8,6 @@ from livepick.formats.coordinates.writing import write_coordinates
 __all__ = [
     "CoordinateSource",
     "Coordinates",
-    "find_coordinates",
     "pair_micrographs",
     "read_coordinates",
     "write_coordinates",

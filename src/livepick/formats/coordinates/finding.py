@@ -22,10 +22,6 @@ SUFFIXES = (".star", ".box", ".cbox", ".pos", ".csv", ".tsv", ".txt")
 _PICKER_TAG = re.compile(r"_(autopick|manualpick|automatch)$", re.IGNORECASE)
 
 
-def find_coordinates(source: Path, micrograph: Path) -> Coordinates:
-    return CoordinateSource(source).find(micrograph.with_suffix(""))
-
-
 class CoordinateSource:
     """A folder or table, read once for any number of micrographs.
 

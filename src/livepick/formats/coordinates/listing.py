@@ -32,6 +32,10 @@ class Listing:
     coordinates: Coordinates
     names: Sequence[str] = ()  # each row's micrograph, if the file says
 
+    def take(self, rows: list[int]) -> "Listing":
+        names = [self.names[row] for row in rows] if self.names else ()
+        return Listing(self.path, self.coordinates.take(rows), names)
+
     @cached_property
     def micrographs(self) -> dict[PurePosixPath, list[int]]:
         """Row numbers by micrograph, its name taken without the image suffix."""
@@ -41,9 +45,9 @@ class Listing:
         merged: dict[PurePosixPath, list[int]] = defaultdict(list)
         for name, numbers in rows.items():
             path = PurePosixPath(name.strip().replace("\\", "/"))
-            merged[path.with_suffix("") if path.suffix.lower() in IMAGE_SUFFIXES else path] += (
-                numbers
-            )
+            if path.suffix.lower() in IMAGE_SUFFIXES:
+                path = path.with_suffix("")
+            merged[path] += numbers
         return dict(merged)
 
     @cached_property

@@ -11,6 +11,7 @@ from livepick.errors import InputError
 
 MAX_COORDINATE = 1_000_000
 NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?")
+_NO_SCORE = ("", "-", "<na>", "na", "n/a", "nan", "-nan", "none")
 _SPACING = re.compile(r"(?<=\d)['’\s](?=\d{3}(?!\d))")
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d*)?")
@@ -18,29 +19,41 @@ _GROUPED = {
 }
 
 
-def parse_positions(cells: Sequence[str], path: Path) -> Array:
-    """Coordinates or sizes. Give all such cells of a file at once, as they share a notation."""
+def parse_positions(columns: Sequence[Sequence[str]], path: Path) -> Array:
+    """(rows, columns) of coordinates and sizes. Give all at once, as they share a notation."""
+    cells = [cell for row in zip(*columns, strict=True) for cell in row]
     try:
         values = np.array(cells, float)
     except ValueError:
         values = _parse_localised(cells, path)
     if (wrong := np.flatnonzero(~(np.abs(values) <= MAX_COORDINATE))).size:
-        raise InputError(
-            f"{path}: {cells[wrong[0]]!r} is not a coordinate; the limit is ±{MAX_COORDINATE:,} px"
-        )
+        cell, row = cells[wrong[0]][:40], wrong[0] // len(columns) + 1
+        found = f"{cell!r} is not a number" if cell else "a coordinate is left empty"
+        if np.isfinite(values[wrong[0]]):
+            found = f"{cell!r} is past the limit of ±{MAX_COORDINATE:,} px"
+        raise InputError(f"{path}: in data row {row}, {found}")
     fractional = values[values != values.round()]
     if len(fractional) and fractional.max() < 12:  # no detector reaches 12,000 px
         _refuse_ambiguous(cells, ".", path)
-    return values
+    return values.reshape(-1, len(columns))
 
 
-def parse_scores(cells: Sequence[str]) -> Array | None:
-    """None unless every row has one: programs put `<NA>` and the like where they have none."""
+def parse_scores(cells: Sequence[str], path: Path) -> Array:
+    """NaN where a row has none, as is usual for picks made by hand."""
+    scores = np.array([_number(cell.replace("−", "-")) for cell in cells], float)
+    for row in np.flatnonzero(~np.isfinite(scores)):
+        if cells[row].lower() not in _NO_SCORE:
+            raise InputError(
+                f"{path}: in data row {row + 1}, the score {cells[row][:40]!r} is not a number"
+            )
+    return scores
+
+
+def _number(cell: str) -> float:
     try:
-        scores = np.array([cell.replace(",", ".").replace("−", "-") for cell in cells], float)
+        return float(cell.replace(",", "."))
     except ValueError:
-        return None
-    return scores if np.isfinite(scores).all() else None
+        return np.nan
 
 
 def _parse_localised(cells: Sequence[str], path: Path) -> Array:
@@ -48,15 +61,8 @@ def _parse_localised(cells: Sequence[str], path: Path) -> Array:
     _refuse_ambiguous(cells, ",", path)
     decimal_comma = any("," in cell and not _GROUPED[","].fullmatch(cell) for cell in cells)
     grouping = "." if decimal_comma else ","
-    values = np.empty(len(cells))
-    for index, cell in enumerate(cells):
-        plain = cell.replace(grouping, "") if _GROUPED[grouping].fullmatch(cell) else cell
-        try:
-            values[index] = float(plain.replace(",", "."))
-        except ValueError:
-            found = f"{cell[:40]!r} is not a number" if cell else "a coordinate is left empty"
-            raise InputError(f"{path}: {found}") from None
-    return values
+    plain = (c.replace(grouping, "") if _GROUPED[grouping].fullmatch(c) else c for c in cells)
+    return np.fromiter(map(_number, plain), float)
 
 
 def _refuse_ambiguous(cells: Sequence[str], mark: str, path: Path) -> None:

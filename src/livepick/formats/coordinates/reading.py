@@ -31,7 +31,9 @@ def read_listing(path: Path) -> Listing:
         listing = _from_table(parse_table(lines, path), path, is_box=suffix in (".box", ".cbox"))
     found = listing.coordinates
     if suffix == ".cbox" and found.scores is not None:
-        return Listing(path, found.take(found.scores >= CRYOLO_THRESHOLD))
+        listing = listing.take(np.flatnonzero(~(found.scores < CRYOLO_THRESHOLD)).tolist())
+    if found.scores is not None and np.isnan(found.scores).any():
+        return Listing(path, Coordinates(listing.coordinates.xy), listing.names)
     return listing
 
 
@@ -64,13 +66,12 @@ def _from_block(block: Block, roles: dict[str, int], path: Path) -> Listing:
     scores = columns[roles["score"]] if "score" in roles else []
     names = labelled.get("_rlnmicrographname") or labelled.get("_micrograph") or []
     enabled = labelled.get("_enabled", [])
-    if len({len(positions[0]), *(len(c) for c in (*positions, scores, names, enabled) if c)}) > 1:
+    if len({*map(len, positions), *(len(c) for c in (scores, names, enabled) if c)}) > 1:
         raise InputError(f"{path}: its columns of coordinates differ in length")
-    found = Coordinates(_centres(positions, path), parse_scores(scores) if scores else None)
-    if not enabled:
-        return Listing(path, found, names)
-    rows = [row for row, flag in enumerate(enabled) if flag != "-1"]
-    return Listing(path, found.take(rows), names and [names[row] for row in rows])
+    found = Coordinates(_centres(positions, path), parse_scores(scores, path) if scores else None)
+    listing = Listing(path, found, names)
+    kept = [row for row, flag in enumerate(enabled) if flag != "-1"]
+    return listing.take(kept) if enabled else listing
 
 
 def _from_table(table: Table, path: Path, *, is_box: bool) -> Listing:
@@ -83,26 +84,23 @@ def _from_table(table: Table, path: Path, *, is_box: bool) -> Listing:
         if width < 4:
             raise InputError(f"{path}: has {width} columns, not the x, y, width, height of a box")
         xy = _centres([table.column(n) for n in range(4)], path)
-        scores = parse_scores(table.column(4))
-        is_flag = scores is not None and (scores == -3).all()  # EMAN's boxer writes this
-        return Listing(path, Coordinates(xy, None if is_flag else scores))
+        fifth = table.column(4)
+        is_flag = set(fifth) == {"-3"} or fifth[0].isalpha()  # EMAN's note of the boxing mode
+        return Listing(path, Coordinates(xy, None if is_flag else parse_scores(fifth, path)))
     if not roles and width > 2:
         raise InputError(
             f"{path}: has {width} columns and no header; add a first line that names x and y, "
             "or call the file .box if it holds corners and sizes"
         )
     xy = _centres([table.column(roles.get("x", 0)), table.column(roles.get("y", 1))], path)
-    scores = parse_scores(table.column(roles["score"])) if "score" in roles else None
+    scores = parse_scores(table.column(roles["score"]), path) if "score" in roles else None
     names = table.column(roles["micrograph"]) if "micrograph" in roles else []
     if "" in names:
-        raise InputError(f"{path}: row {names.index('') + 1} does not name its micrograph")
+        raise InputError(f"{path}: data row {names.index('') + 1} does not name its micrograph")
     return Listing(path, Coordinates(xy, scores), names)
 
 
 def _centres(columns: Sequence[Sequence[str]], path: Path) -> Array:
     """From x and y, or from a corner and two sizes, whose halves RELION rounds down."""
-    if len({len(column) for column in columns}) > 1:
-        raise InputError(f"{path}: its columns of coordinates differ in length")
-    cells = [cell for column in columns for cell in column]
-    values = parse_positions(cells, path).reshape(len(columns), -1).T
+    values = parse_positions(columns, path)
     return values[:, :2] + (values[:, 2:] // 2 if len(columns) == 4 else 0)

@@ -13,6 +13,7 @@ from livepick.formats.coordinates.numbers import NUMBER
 SEPARATORS = "\t;|, "
 MAX_TITLE_LINES = 50
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A|###+[,;\t])")  # not a spreadsheet's error value
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _ALIASES = {
     "x": "x xcoord xcoor xcoordinate coordx coordinatex centerx centrex xcenter xcentre xpos posx",
     "y": "y ycoord ycoor ycoordinate coordy coordinatey centery centrey ycenter ycentre ypos posy",
@@ -115,6 +116,8 @@ def _rows(
             continue
         cells = _cells(line, separator, path)
         if headers and cells == first:  # tables joined end to end
+            continue
+        if number == numbered[-1][0] and cells and _TOTAL.fullmatch(cells[0]):
             continue
         if len(cells) > len(first) or len(cells) < (len(first) if separator == " " else 2):
             raise InputError(
