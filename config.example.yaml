@@ -62,9 +62,11 @@ diameter: 180
 ##   Pixels across a particle before preprocessing, which halves them.
 #   pixels_per_particle: 40
 ##   Cut-off of the high-pass filter, in cycles per pixel of that image.
-#   high_pass: 0.008
+#   high_pass: 0.01
 ##   Wavelet levels to denoise, counting the finest, which is dropped.
 #   wavelet_levels: 4
+##   Sigma of the low-pass filter after denoising, in pixels of the halved image.
+#   blur: 0.7
 ##   Share of pixels clipped at each end.
 #   outlier_share: 0.025
 ##   Grey levels of equal population.
@@ -83,12 +85,14 @@ diameter: 180
 #   ensemble_size: 10
 ##   Cost of a false pick, where a missed particle costs 1.
 #   false_pick_cost: 10
+##   Drop whatever lacks the votes below, as the paper does; otherwise it only scores low.
+#   veto: false
 ##   Votes for "particle" that pass stage 1.
 #   particle_votes: 1
 ##   The same while there are no errors to learn from, and so no later stages.
 #   lone_stage_votes: 9
-##   Votes for "error" that reject in stages 2 and 3 [default: they only lower the score].
-#   error_votes:
+##   Votes for "error" that reject in stages 2 and 3.
+#   error_votes: 1
 ##   Least distance between picks, in diameters.
 #   min_distance: 0.6
 

@@ -17,6 +17,8 @@ class CascadeSettings(Settings):
     """Cut-off of the high-pass filter, in cycles per pixel of that image."""
     wavelet_levels: Annotated[int, Field(ge=1, le=6)] = 4
     """Wavelet levels to denoise, counting the finest, which is dropped."""
+    blur: Annotated[float, Field(ge=0, le=4)] = 0.7
+    """Sigma of the low-pass filter after denoising, in pixels of the halved image."""
     outlier_share: Annotated[float, Field(ge=0, lt=0.5)] = 0.025
     """Share of pixels clipped at each end."""
     grey_levels: Annotated[int, Field(ge=2, le=16)] = 8

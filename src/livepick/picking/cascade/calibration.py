@@ -97,7 +97,7 @@ def _hold_out(cascade: Cascade, training: TrainingSet, sheet: Sheet, fold: int) 
 
 
 def _wish_for_fewer(sheets: Sequence[Sheet]) -> float:
-    """In log-odds: each round that mostly removes raises the cut; one that mostly adds lowers it."""
+    """In log-odds: a round that mostly removes raises the cut; one that mostly adds lowers it."""
     rounds = (one for sheet in sheets for one in sheet.lesson.rounds)
     clicks = [(len(one.removed), len(one.added)) for one in rounds]
     wish = sum((removed - added) / (removed + added + 4) for removed, added in clicks)

@@ -22,13 +22,20 @@ MIN_LABELS = 10
 MAX_LESSONS = 48
 _ENOUGH_REVIEWED = 30  # particles, from which on nothing is presumed
 _CACHE_BYTES = 256 * 2**20
+# Defocus and pixel size sway the noise estimate. Training at several keeps a model from relying
+# on the grain that denoising leaves.
+_NOISE_FACTORS = (1, 0.4, 2.5)
 
 
 @dataclass
 class _Cached:
-    image: Prepared
+    renderings: tuple[Prepared, ...]
     untaught: Array | None = None  # its picks
     emptiness: float | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return sum(image.grey.nbytes for image in self.renderings)
 
 
 class CascadeLearner:
@@ -62,10 +69,13 @@ class CascadeLearner:
 
     def _cached(self, lesson: Lesson) -> _Cached:
         cached = self._cache.pop(lesson.key, None) or _Cached(
-            prepare(lesson.image, lesson.diameter_px, self._settings)
+            tuple(
+                prepare(lesson.image, lesson.diameter_px, self._settings, factor)
+                for factor in _NOISE_FACTORS
+            )
         )
         self._cache[lesson.key] = cached
-        while sum(entry.image.grey.nbytes for entry in self._cache.values()) > _CACHE_BYTES:
+        while sum(entry.nbytes for entry in self._cache.values()) > _CACHE_BYTES:
             self._cache.popitem(last=False)
         return cached
 
@@ -77,7 +87,7 @@ class CascadeLearner:
 
     def _sheet(self, lesson: Lesson, number: int, *, presume: bool) -> Sheet:
         cached = self._cached(lesson)
-        sheet = Sheet(lesson, cached.image, number)
+        sheet = Sheet(lesson, cached.renderings, number)
         if not presume:
             return sheet
         if cached.untaught is None:

@@ -43,23 +43,22 @@ class Prepared:
         return np.asarray(np.rint(xy).astype(int).clip(0, np.array(self.grey.shape[::-1]) - 1))
 
 
-SM = 0.0
-
-
-def prepare(image: Reduced, diameter_px: float, settings: CascadeSettings) -> Prepared:
+def prepare(
+    image: Reduced, diameter_px: float, settings: CascadeSettings, noise_factor: float = 1
+) -> Prepared:
     """Coarse images are enlarged: wavelet levels and polar cells compare only at one sampling."""
     span = settings.pixels_per_particle
     pixels = coarsen(image, diameter_px, span).pixels
     rows, columns = (max(1, round(side * span / diameter_px)) for side in image.full_shape)
-    noise = noise_power(pixels) * rows * columns / pixels.size
+    noise = noise_factor * noise_power(pixels) * rows * columns / pixels.size
     image = Reduced(
         cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_CUBIC), image.full_shape
     )
     # Filtering is linear, so the high-pass can wait until there is a quarter of the pixels.
     pixels = high_pass(halve(image.pixels), 2 * settings.high_pass)
     pixels = denoise(pixels, noise, settings.wavelet_levels - 1)
-    if SM:
-        pixels = cv2.GaussianBlur(pixels, (0, 0), SM)
+    if settings.blur:
+        pixels = cv2.GaussianBlur(pixels, (0, 0), settings.blur)
     grey = partition(pixels, settings.outlier_share, settings.grey_levels)
     return Prepared(grey, span / 2, 2 * image.scale, image.to_full(np.full(2, _CENTROID % 1)))
 

@@ -22,7 +22,7 @@ class Sheet:
     """A lesson, prepared. Points are in full pixels."""
 
     lesson: Lesson
-    image: Prepared
+    renderings: tuple[Prepared, ...]  # denoised as for picking, then less and more
     number: int
     presumed: Array = field(default_factory=lambda: np.empty((0, 2)))
     doubtful: Array = field(default_factory=lambda: np.empty((0, 2)))
@@ -41,6 +41,10 @@ class Sheet:
         agreed = self.is_near(untaught, shown, SAME)
         doubtful = np.vstack([untaught[~agreed], shown[~self.is_near(shown, untaught, SAME)]])
         return replace(self, presumed=untaught[agreed], doubtful=doubtful)
+
+    @property
+    def image(self) -> Prepared:
+        return self.renderings[0]
 
     @property
     def particles(self) -> Array:

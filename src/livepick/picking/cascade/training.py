@@ -1,6 +1,7 @@
 """The training vectors of the three classes, and the paper's loop that collects errors."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,6 @@ _JITTER = 0.03  # diameters: a grid point is never quite on a particle's centre
 _MIN_ERRORS_PER_STEP = 60
 _RECALL_IN_REPLAY = 0.95
 _ERROR_SPACING = 0.25  # diameters; closer than picks, so that errors beside particles count
-REPLAY_PRESUMED = False
 
 
 class Vectors(NamedTuple):
@@ -71,18 +71,15 @@ class TrainingSet:
 
     def replay(self) -> None:
         """Pick the next micrographs, add the wrong picks to the errors, and train again."""
-        sheets = self.sheets
-        if not REPLAY_PRESUMED:
-            sheets = [s for s in sheets if len(s.lesson.marks.reviewed) or len(s.lesson.marks.junk)]
-        for step in np.array_split(np.arange(len(sheets)), _REPLAY_STEPS):
+        for step in np.array_split(np.arange(len(self.sheets)), _REPLAY_STEPS):
             if len(step) and (cascade := self.fit()):
-                batch = [sheets[index] for index in step]
+                batch = [self.sheets[index] for index in step]
                 new = self._as_errors(batch, self._wrong_picks(cascade, batch))
                 self._errors = Vectors(*map(np.hstack, zip(self._errors, new, strict=True)))
 
     def _wrong_picks(self, cascade: Cascade, sheets: Sequence[Sheet]) -> list[Array]:
         """Those an operator would remove after setting the slider to show most particles."""
-        found = [self._pick_certain(cascade, sheet) for sheet in sheets]
+        found = [self._pick(cascade, sheet) for sheet in sheets]
         merits = [peaks.evidence @ EVEN_WEIGHTS for peaks in found]
         wrong = [
             ~sheet.is_near(peaks.xy, sheet.particles, CLEAR)
@@ -94,12 +91,8 @@ class TrainingSet:
             bar = min(bar, np.quantile(merit[~is_wrong], 1 - _RECALL_IN_REPLAY))
         return [peaks.xy[w & (m >= bar)] for peaks, w, m in zip(found, wrong, merits, strict=True)]
 
-    def _pick_certain(self, cascade: Cascade, sheet: Sheet) -> Peaks:
-        def region(xy: Array) -> Array:
-            if REPLAY_PRESUMED:
-                return self.is_scanned(sheet, xy)
-            return np.asarray(sheet.is_certain(xy) & sheet.is_sampled(xy, self._scanned_share))
-
+    def _pick(self, cascade: Cascade, sheet: Sheet) -> Peaks:
+        region = partial(self.is_scanned, sheet)
         peaks = scan(cascade, sheet.image, region).spaced(_ERROR_SPACING * sheet.lesson.diameter_px)
         return peaks.take(region(peaks.xy))
 
@@ -117,6 +110,8 @@ class TrainingSet:
             repeated = np.repeat(xy, (copies + self._rng.random(len(xy))).astype(int), axis=0)
             shifts = self._rng.normal(0, _JITTER * sheet.lesson.diameter_px, repeated.shape)
             pixels = sheet.image.inside(sheet.image.from_full(repeated + shifts))
-            values.append(describe(sheet.image, pixels, self._settings))
-            folds.append(sheet.folds(repeated))
+            for turn, image in enumerate(sheet.renderings):
+                share = slice(turn, None, len(sheet.renderings))
+                values.append(describe(image, pixels[share], self._settings))
+                folds.append(sheet.folds(repeated[share]))
         return Vectors(np.hstack(values), np.concatenate(folds))
