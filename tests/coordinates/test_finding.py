@@ -18,7 +18,9 @@ def x_of(source, micrograph):
     return CoordinateSource(source).find(Path(micrograph).with_suffix("")).xy[0, 0]
 
 
-@pytest.mark.parametrize("name", ["m.1.star", "deep/er/m.1_autopick.star", "M.1.POS"])
+@pytest.mark.parametrize(
+    "name", ["m.1.star", "deep/er/m.1_autopick.star", "M.1.POS", "m.1_topaz.txt"]
+)
 def test_found_under_any_known_name(tmp_path, name):
     folder(tmp_path, {name: 100, "m.star": 200, "m.10.star": 300, ".old/m.1.star": 400})
     assert x_of(tmp_path, "raw/m.1.mrc") == 100

@@ -39,16 +39,21 @@ def test_figures_worked_out_on_paper(files):
     assert figures == pytest.approx(
         {"name": "picks", "micrographs": 2, "particles": 4, "picks": 4}
         | dict.fromkeys(["precision", "recall", "f1", "tpr", "fpr"], 0.5)
-        | {"average_precision": (1 + 2 / 3) / 4}
+        | {"average_precision": (1 + 2 / 3) / 4, "best_f1": 4 / 7, "at_score": 0.7}
     )
     assert "Left out 1 without picks, such as never-picked" in done.stderr
+
+
+def test_a_lowest_score_moves_along_the_curve(files):
+    done = evaluate(files, "--picks", "picks", "--diameter-px", 20, "--min-score", 0.7, "--json")
+    assert json.loads(done.stdout)[0]["f1"] == pytest.approx(4 / 7)
 
 
 def test_table_and_plot_of_two_pickers(files):
     both = "--picks", "picks", "--picks", "_$boxes$"
     done = evaluate(files, *both, "--diameter-px", 20, "--plot", "curve.svg")
     assert done.stdout.splitlines()[2].split() == [
-        "_$boxes$", "2", "4", "1", "1.000", "0.250", "0.400", "-", "0.250", "0.000"
+        "_$boxes$", "2", "4", "1", "1.000", "0.250", "0.400", "-", "0.250", "0.000", "-", "-"
     ]  # fmt: skip
     assert "picks: F1 0.500, AP 0.417" in (files / "curve.svg").read_text()
 

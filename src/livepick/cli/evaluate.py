@@ -1,4 +1,5 @@
 import json
+import math
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +19,14 @@ if TYPE_CHECKING:
 
 EXISTING = click.Path(exists=True, path_type=Path)
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
-HEADINGS = {"f1": "F1", "average_precision": "AP", "tpr": "TPR", "fpr": "FPR", "name": ""}
+HEADINGS = {
+    "f1": "F1",
+    "average_precision": "AP",
+    "tpr": "TPR",
+    "fpr": "FPR",
+    "best_f1": "best F1",
+    "name": "",
+}
 
 
 @click.command("evaluate")
@@ -33,6 +41,12 @@ HEADINGS = {"f1": "F1", "average_precision": "AP", "tpr": "TPR", "fpr": "FPR", "
     "--picks", multiple=True, type=EXISTING, help="Picks to score, likewise. May be repeated."
 )
 @click.option(
+    "--min-score",
+    type=float,
+    default=-math.inf,
+    help="Of --picks, count only those scoring this or more.",
+)
+@click.option(
     "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw to a .png, .pdf or .svg."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
@@ -43,6 +57,7 @@ def command(
     inputs: tuple[Path, ...],
     coords: Path,
     picks: tuple[Path, ...],
+    min_score: float,
     plot: Path | None,
     as_json: bool,
     config: Config,
@@ -54,11 +69,13 @@ def command(
     """
     if bool(inputs) == bool(picks):
         raise click.UsageError("give either --picks to score, or micrographs for a learning curve")
+    if inputs and min_score != -math.inf:
+        raise click.UsageError("--min-score needs --picks; each model of a curve sets its own cut")
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise click.UsageError(f"--plot must end in {', '.join(PLOT_SUFFIXES)}")
     if not (config.diameter or config.diameter_px):
         raise SetupError("give the particle size (--diameter-px or --diameter)")
-    results = _score(picks, coords, config) if picks else _learn(inputs, coords, config)
+    results = _score(picks, coords, min_score, config) if picks else _learn(inputs, coords, config)
     rows = [result.figures() for result in results]
     click.echo(json.dumps(rows, indent=2) if as_json else _table(rows))
     if plot:
@@ -67,14 +84,16 @@ def command(
         (plot_precision_recall if picks else plot_learning_curves)(results, plot)
 
 
-def _score(picks: Sequence[Path], coords: Path, config: Config) -> list["Evaluation"]:
+def _score(
+    picks: Sequence[Path], coords: Path, min_score: float, config: Config
+) -> list["Evaluation"]:
     from livepick.jobs.evaluation import evaluate_files
 
     if not (config.diameter_px or config.pixel_size):
         raise SetupError("coordinates carry no pixel size; give --pixel-size or --diameter-px")
     diameter = Diameter(config.diameter_px, config.diameter)
     diameter_px = diameter.in_pixels(config.pixel_size, (sys.maxsize, sys.maxsize), coords)
-    results, left_out = evaluate_files(picks, coords, diameter_px)
+    results, left_out = evaluate_files(picks, coords, diameter_px, min_score)
     if left_out:
         click.echo(f"Left out {len(left_out)} without picks, such as {left_out[0]}", err=True)
     return results

@@ -56,6 +56,7 @@ class Evaluation:
         return (self.picks - self.right) / max(self.picks, 1)
 
     def figures(self) -> dict[str, str | float | None]:
+        curve = self.curve
         return {
             "name": self.name,
             **({} if self.trained_on is None else {"trained_on": self.trained_on}),
@@ -65,13 +66,15 @@ class Evaluation:
             "precision": self.precision,
             "recall": self.recall,
             "f1": self.f1,
-            "average_precision": self.curve.average_precision if self.curve else None,
+            "average_precision": curve.average_precision if curve else None,
             "tpr": self.recall,
             "fpr": self.fpr,
+            "best_f1": float(curve.f1.max()) if curve else None,
+            "at_score": float(curve.thresholds[curve.f1.argmax()]) if curve else None,
         }
 
 
-def evaluate(name: str, trials: Sequence[Trial], threshold: float = -np.inf) -> Evaluation:
+def evaluate(name: str, trials: Sequence[Trial], threshold: float) -> Evaluation:
     """Candidates below `threshold` count for the curve only."""
     picks = right = 0
     ranked, verdicts, scored = [np.empty(0)], [np.empty(0, bool)], True
@@ -92,7 +95,7 @@ def evaluate(name: str, trials: Sequence[Trial], threshold: float = -np.inf) -> 
 
 
 def evaluate_files(
-    picks: Sequence[Path], reference: Path, diameter_px: float
+    picks: Sequence[Path], reference: Path, diameter_px: float, min_score: float
 ) -> tuple[list[Evaluation], list[str]]:
     """Each source of picks on the micrographs that all have; also the references left out."""
     labels = CoordinateSource(reference)
@@ -108,6 +111,7 @@ def evaluate_files(
         evaluate(
             str(source.path),
             [Trial(source.find(pairing[name]), xy, diameter_px) for name, xy in truths.items()],
+            min_score,
         )
         for source, pairing in zip(sources, pairings, strict=True)
     ]

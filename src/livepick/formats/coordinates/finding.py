@@ -19,7 +19,7 @@ from livepick.formats.coordinates.listing import (
 from livepick.formats.coordinates.reading import read_listing
 
 SUFFIXES = (".star", ".box", ".cbox", ".pos", ".csv", ".tsv", ".txt")
-_PICKER_TAG = re.compile(r"_(autopick|manualpick|automatch)$", re.IGNORECASE)
+_PICKER_TAG = re.compile(r"_(autopick|manualpick|automatch|topaz)$", re.IGNORECASE)
 
 
 class CoordinateSource:

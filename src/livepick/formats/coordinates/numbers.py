@@ -41,7 +41,7 @@ def parse_positions(columns: Sequence[Sequence[str]], path: Path) -> Array:
 def parse_scores(cells: Sequence[str], path: Path) -> Array:
     """NaN where a row has none, as is usual for picks made by hand."""
     scores = np.array([_number(cell.replace("−", "-")) for cell in cells], float)
-    for row in np.flatnonzero(~np.isfinite(scores)):
+    for row in np.flatnonzero(~np.isfinite(scores)).tolist():
         if cells[row].lower() not in _NO_SCORE:
             raise InputError(
                 f"{path}: in data row {row + 1}, the score {cells[row][:40]!r} is not a number"
