@@ -114,3 +114,9 @@ def test_real_sidecars(shared_data, tmp_path, pattern, shape, expected):
     shutil.copy(real, tmp_path / f"x{real.suffix}")
     (record,) = read_sidecars(tmp_path / "x.tif", shape, is_movie=True).records.values()
     assert (record.pixel_size, record.voltage, record.dose, record.frames) == expected
+
+
+def test_an_epu_preview_has_coarser_pixels_than_its_exposure(shared_data):
+    preview = min((shared_data / "formats/em/epu-session").rglob("*_Data_*.jpg"))
+    pixel_size = read_optics(preview, ExposureSettings()).pixel_size
+    assert pixel_size == pytest.approx(1.056 * 5760 / 512, rel=1e-3)

@@ -37,7 +37,7 @@ def read_sidecars(source: Path, shape: tuple[int, int], is_movie: bool) -> Sidec
             if path.stat().st_size > MAX_SIDECAR_BYTES:
                 raise ValueError(f"it is larger than {MAX_SIDECAR_BYTES // 2**20} MB")
             if origin == "epu-xml":
-                sidecars.records[origin] = _read_epu_xml(path, max(shape), is_movie)
+                sidecars.records[origin] = _read_epu_xml(path, source, max(shape), is_movie)
                 if not is_movie and source.stem == path.stem and "_Data_" in name:
                     # EPU's own sum: the fractions are in another file.
                     sidecars.records[origin] = replace(sidecars.records[origin], frames=1)
@@ -52,7 +52,7 @@ def _exists(path: Path) -> bool:
     return len(path.name.encode(errors="replace")) <= 255 and path.is_file()
 
 
-def _read_epu_xml(path: Path, long_side: int, is_movie: bool) -> Recorded:
+def _read_epu_xml(path: Path, source: Path, long_side: int, is_movie: bool) -> Recorded:
     root = ElementTree.fromstring(path.read_bytes())
     if not root.tag.endswith("MicroscopeImage"):
         raise ValueError("it is not EPU's description of an image")
@@ -68,7 +68,8 @@ def _read_epu_xml(path: Path, long_side: int, is_movie: bool) -> Recorded:
     # binned before it was saved, so its size says more than the camera's mode does.
     readout = max(at("ReadoutArea", "width"), at("ReadoutArea", "height"))
     finer = long_side / readout if readout else 0
-    if finer not in (0.5, 1, 2, 4):
+    is_preview = source.suffix.lower() == ".jpg" and finer > 0  # shrunk by any factor
+    if finer not in (0.5, 1, 2, 4) and not is_preview:
         finer = max(keyed.get("SuperResolutionFactor", 1), 1) if is_movie else 1
     return recorded(
         at("SpatialScale", "pixelSize", "x", "numericValue") * ANGSTROMS_PER_METRE / finer,
