@@ -1,10 +1,11 @@
 # promtool test rules alerts.test.yml
-# In each case `bad` must raise the alert, and the other instances must not. One value a minute.
+# In each case `bad` must raise the alert, and the other instances must not.
 rule_files: [alerts.yml]
 evaluation_interval: 1m
 
 tests:
   - name: a restart is not an outage
+    interval: 1m
     input_series:
       - {series: 'up{job="livepick", instance="bad"}', values: 1 0x5}
       - {series: 'up{job="livepick", instance="restarted"}', values: 1 1 1 1 0 0}
@@ -16,6 +17,7 @@ tests:
             exp_annotations: {summary: "bad: the daemon does not answer"}
 
   - name: a lost share raises one alert, not three
+    interval: 1m
     input_series:
       - {series: 'livepick_last_good_scan_age_seconds{instance="bad"}', values: 0+60x30}
       - {series: 'livepick_last_exposure_age_seconds{instance="bad"}', values: 0+60x30}
@@ -32,6 +34,7 @@ tests:
       - {alertname: LivepickCollectionStalled, eval_time: 30m}
 
   - name: an empty cluster
+    interval: 1m
     input_series:
       - {series: 'livepick_healthy{instance="bad"}', values: 0x10}
       - {series: 'livepick_last_good_scan_age_seconds{instance="bad"}', values: 2x10}
@@ -45,6 +48,7 @@ tests:
               summary: "bad: OUT or the workers are out of reach; see livepick status"
 
   - name: a run stops, and the alert ends by itself
+    interval: 1m
     input_series:
       - {series: 'livepick_last_exposure_age_seconds{instance="bad"}', values: 5x30 60+60x150}
       - {series: 'livepick_results_total{instance="bad", kind="picks"}', values: 0+8x30 240x150}
@@ -60,6 +64,7 @@ tests:
       - {alertname: LivepickCollectionStalled, eval_time: 170m}
 
   - name: a backlog that shrinks is no alarm
+    interval: 1m
     input_series:
       - {series: 'livepick_backlog_files{instance="bad"}', values: 0+3x40}
       - {series: 'livepick_backlog_oldest_seconds{instance="bad"}', values: 0+60x40}
@@ -73,6 +78,7 @@ tests:
             exp_annotations: {summary: "bad: files arrive faster than they are processed"}
 
   - name: failures count against the results
+    interval: 1m
     input_series:
       - {series: 'livepick_failures_total{instance="bad", cause="setup"}', values: 0+2x20}
       - {series: 'livepick_results_total{instance="bad", kind="picks"}', values: 0x20}
@@ -88,6 +94,7 @@ tests:
             exp_annotations: {summary: "bad: more than one file fails for every ten that succeed"}
 
   - name: picks fall from 200 to 10; a pause or a thin sample is no collapse
+    interval: 1m
     input_series:
       - series: 'livepick_picks_per_micrograph_sum{instance="bad"}'
         values: 0+1000x60 60050+50x29
@@ -105,6 +112,7 @@ tests:
             exp_annotations: {summary: "bad: picks per micrograph are under 30% of what they were"}
 
   - name: a disk that is nearly full, or fills fast
+    interval: 1m
     input_series:
       - {series: 'livepick_disk_free_bytes{instance="bad"}', values: 5000000000x40}
       - {series: 'livepick_disk_free_bytes{instance="bad soon"}', values: 200000000000-1000000000x40}
@@ -120,6 +128,7 @@ tests:
               summary: "bad soon: OUT has under 10 GB left, or will be full in four hours"
 
   - name: training fails again and again
+    interval: 1m
     input_series:
       - {series: 'livepick_training_failures_total{instance="bad"}', values: 0x20 1 2 3x8}
       - {series: 'livepick_training_failures_total{instance="once"}', values: 0x20 1x10}

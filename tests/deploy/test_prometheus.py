@@ -31,8 +31,12 @@ class Prometheus:
         config["scrape_configs"][0]["static_configs"][0]["targets"] = [target]
         (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
         self._address = f"127.0.0.1:{free_ports()['metrics']}"
-        command = [program, f"--web.listen-address={self._address}", "--log.level=error"]
-        self.process = subprocess.Popen(command, cwd=folder)
+        options = [
+            f"--config.file={folder}/prometheus.yml",  # Debian's defaults are the system's own
+            f"--storage.tsdb.path={folder}/series",
+            f"--web.listen-address={self._address}",
+        ]
+        self.process = subprocess.Popen([program, *options, "--log.level=error"])
 
     def ask(self, endpoint, **arguments):
         status, text = fetch(f"http://{self._address}/api/v1/{endpoint}?{urlencode(arguments)}")

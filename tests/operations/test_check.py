@@ -20,10 +20,10 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def check(folder):
+def check(folder, tmp_path):
     """Gives the lines of each level, having seen that the exit code agrees with them."""
 
-    def run(*options, out=folder.with_name("out")):
+    def run(*options, out=tmp_path / "out"):
         arguments = [folder, "--out", out, *options]
         done = CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
         said = {
@@ -43,7 +43,7 @@ def state_of(folder):
 def test_it_says_what_is_picked_and_ignored_and_writes_nothing(folder, tmp_path):
     for name in ("a/1.mrc", "a/2.mrc", "Atlas_1.mrc"):
         deliver(folder, name, micrograph(), pixel_size=2)
-    deliver(folder, "movie.mrc", movie(), pixel_size=1)
+    deliver(folder, "movie.mrc", movie(), pixel_size=0.8)
     (folder / "bad.mrc").write_bytes(b"not an image" * 200)
     before = state_of(tmp_path)
     done = livepick("check", folder, "--out", tmp_path / "out", "--diameter", 48, "--bin", 2)
@@ -52,7 +52,7 @@ def test_it_says_what_is_picked_and_ignored_and_writes_nothing(folder, tmp_path)
         "4 exposures would be taken",
         "1 like Atlas_1.mrc: atlas",
         "2 of 4 sampled: 320×256 micrograph, 2 Å per pixel from the header; particles span 24 px",
-        "movie of 6 frames, 2 Å per pixel from the header (in the sum); particles span 24 px",
+        "movie of 6 frames, 1.6 Å per pixel from the header (in the sum); particles span 30 px",
         "bad.mrc: not an MRC image",
         "room for the results of about",
         "Ready: 0 problem(s)",

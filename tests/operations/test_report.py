@@ -81,7 +81,7 @@ def test_it_stands_alone_and_names_stay_text(session):
     assert f"{MARKUP}.mrc: " in page.text
     assert f"bad{MARKUP}.mrc" in page.text
     assert len(page.pictures("png")) >= 8
-    ringed = [(p[..., 1] > p[..., 2].astype(int) + 60).any() for p in page.pictures("jpeg")]
+    ringed = [np.ptp(p, axis=2).max() > 60 for p in page.pictures("jpeg")]
     assert ringed == [False, True, True, True]  # from the fewest picks to the most, then the stack
 
 
