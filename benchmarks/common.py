@@ -9,9 +9,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.daemon import LIVEPICK, Daemon, deliver, wait_for
+from support.daemon import LIVEPICK, Daemon, cpu_seconds, deliver, wait_for
 
-__all__ = ["LIVEPICK", "Daemon", "deliver", "median_seconds", "on_one_core", "wait_for"]
+__all__ = [
+    "LIVEPICK",
+    "Daemon",
+    "cpu_seconds",
+    "deliver",
+    "median_seconds",
+    "on_one_core",
+    "wait_for",
+]
 
 
 def on_one_core(*command: object, cwd: Path | None = None) -> float:

@@ -113,7 +113,8 @@ def test_status_and_tail_commands(daemon):
     assert json.loads(livepick("status", daemon.out, "--json").stdout)["done"] == 1
     assert "1 done" in livepick("status", daemon.out / "connection.json").stdout
     assert "notes.txt" in livepick("status", daemon.out, "--list", "ignored").stdout
-    assert "x.mrc: 0 picks" in livepick("tail", daemon.out, "--no-follow").stdout
+    count = daemon.files()["x.mrc"].count
+    assert f"x.mrc: {count} picks" in livepick("tail", daemon.out, "--no-follow").stdout
     daemon.stop()
     stopped = livepick("status", daemon.out)
     assert (stopped.returncode, "is the daemon running" in stopped.stderr) == (1, True)

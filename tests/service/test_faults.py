@@ -1,6 +1,7 @@
 """Dying processes, and a system that fails for a while."""
 
 import subprocess
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,6 +31,17 @@ def test_report_11_a_dead_worker_is_replaced_and_every_file_is_accounted_for(dae
     daemon.wait(done=2, waiting=2)
     daemon.kill_children("worker")  # busy
     daemon.wait(done=4, failed=0)
+
+
+def test_a_correction_outlives_the_process_that_keeps_its_image(daemon):
+    daemon.deliver("x.mrc", micrograph())
+    daemon.wait(done=1)
+    shown = daemon.client.pick("x.mrc")
+    daemon.client.preview("x.mrc")
+    (errands,) = daemon.children("errands")
+    errands.suspend()
+    threading.Timer(0.3, errands.kill).start()
+    assert daemon.client.correct(shown, add=[(5, 5)]).revision == 2
 
 
 def test_a_job_past_its_time_limit_fails_alone(make_daemon):

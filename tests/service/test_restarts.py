@@ -1,14 +1,21 @@
 """Starting, stopping and starting again."""
 
+import asyncio
 import json
+import logging
 import socket
 import sqlite3
+import time
 from contextlib import closing
 
 import numpy as np
 import pytest
-from support.daemon import livepick
+from support.daemon import deliver, livepick, wait_for
 from support.specimen import SIZE, micrograph, star_positions, tiny
+
+from livepick.config.settings import Config
+from livepick.formats.atomic import PARTIAL_PREFIX
+from livepick.service.daemon import running_daemon
 
 
 def refusal(*arguments):
@@ -28,6 +35,35 @@ def test_a_restart_repeats_nothing_and_keeps_its_connection_file(daemon):
     daemon.start().wait(done=2, failed=1)
     assert (daemon.out / "connection.json").read_text() == connection
     assert daemon.events()[:-1] == before
+
+
+def test_a_file_that_lands_as_the_daemon_stops_causes_no_error(tmp_path, caplog):
+    (folder := tmp_path / "in").mkdir()
+    config = Config(folder=folder, out=tmp_path / "out", diameter_px=32, workers=1)
+
+    async def stop_on_arrival():
+        async with running_daemon(config, print) as daemon:
+            await daemon.handover.write_lists()
+            await asyncio.to_thread(wait_for, lambda: daemon.watcher.has_scanned)
+            deliver(folder, "last.mrc", tiny())
+            time.sleep(0.3)  # the watcher reports it while the event loop stands still
+        await asyncio.sleep(0.1)
+
+    asyncio.run(stop_on_arrival())
+    assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
+
+
+def test_what_a_killed_daemon_left_half_done_is_cleared_away(daemon):
+    (source := daemon.folder / "x.mrc").touch()
+    daemon.wait(waiting=1)
+    daemon.kill()
+    (daemon.out / "picks").mkdir(exist_ok=True)
+    left = [daemon.out / "picks" / name for name in ("x_autopick.star", f"{PARTIAL_PREFIX}0.star")]
+    for path in left:
+        path.touch()
+    source.unlink()
+    daemon.start().wait(done=0, failed=1)
+    wait_for(lambda: not any(path.exists() for path in left))
 
 
 def test_changed_settings_redo_results_and_none_stays_mixed_in(daemon):

@@ -24,13 +24,17 @@ def livepick(*arguments, prefix=(), **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
 
 
-def wait_for(condition, seconds=90):
+def wait_for(condition, seconds=90, pause=0.02):
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
+        time.sleep(pause)
     return value
+
+
+def cpu_seconds(*processes):
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
 def deliver(folder, name, pixels, pixel_size=0):

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from livepick.errors import LivepickError
@@ -14,10 +15,7 @@ from livepick.errors import LivepickError
 
 def serve(pipe: Connection) -> None:
     while True:
-        try:
-            job = pipe.recv_bytes()
-        except (EOFError, ConnectionError):
-            return
+        job = pipe.recv_bytes()
         try:
             answer = pickle.dumps((True, pickle.loads(job)()))
         except (LivepickError, OSError) as error:
@@ -41,4 +39,5 @@ if __name__ == "__main__":
     threading.Thread(target=exit_with_parent, daemon=True).start()
     for module in sys.argv[3:]:
         importlib.import_module(module)
-    serve(Connection(int(sys.argv[2])))
+    with suppress(EOFError, ConnectionError):  # the parent is gone
+        serve(Connection(int(sys.argv[2])))

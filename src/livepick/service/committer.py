@@ -1,7 +1,6 @@
 """Gathers changes to the ledger into shared commits, so that a burst costs few flushes."""
 
 import asyncio
-import logging
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,9 +8,10 @@ from typing import Any, TypeVar
 
 from livepick.service.ledger import Ledger
 
-log = logging.getLogger(__name__)
 Result = TypeVar("Result")
-MAX_BATCH = 64
+MAX_BATCH = 128
+REST_FACTOR = 6  # patient changes take a seventh of the event loop's time
+MAX_REST_SECONDS = 0.5
 
 
 class Committer:
@@ -19,15 +19,18 @@ class Committer:
         self._ledger = ledger
         self._pending: list[tuple[Callable[[], Any], asyncio.Future[Any]]] = []
         self._pauses = 0
+        self._timer: asyncio.TimerHandle | None = None
+        self._rested_at = 0.0
         self.problem: str | None = None  # why the last commit failed
 
-    async def __call__(self, change: Callable[[], Result]) -> Result:
-        """Run `change` in a transaction, with nothing else between its reads and its writes."""
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[Result] = loop.create_future()
-        if not self._pending:
-            loop.call_soon(self._flush)
+    async def __call__(self, change: Callable[[], Result], *, patient: bool = False) -> Result:
+        """Run `change` in a transaction, with nothing else between its reads and its writes.
+
+        A flush holds up the event loop, so soon after one a `patient` change waits for company.
+        """
+        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._pending.append((change, future))
+        self._flush_at(self._rested_at if patient and len(self._pending) < MAX_BATCH else 0)
         return await future
 
     @contextmanager
@@ -38,18 +41,33 @@ class Committer:
             yield
         finally:
             self._pauses -= 1
-            asyncio.get_running_loop().call_soon(self._flush)
+            self._flush_at(0)
+
+    def close(self) -> None:
+        """Hold back all changes for good; the end of the event loop cancels those who wait."""
+        self._pauses += 1
+
+    def _flush_at(self, when: float) -> None:
+        if self._timer:
+            if self._timer.when() <= when:
+                return
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_at(when, self._flush)
 
     def _flush(self) -> None:
+        self._timer = None
         if self._pauses or not self._pending:
             return
         batch = [entry for entry in self._pending[:MAX_BATCH] if not entry[1].cancelled()]
         del self._pending[:MAX_BATCH]
         if self._pending:
-            asyncio.get_running_loop().call_soon(self._flush)
+            self._flush_at(0)
+        clock = asyncio.get_running_loop().time
         try:
             with self._ledger.transaction():
                 outcomes = [self._attempt(change) for change, _ in batch]
+                start = clock()
+            self._rested_at = clock() + min(REST_FACTOR * (clock() - start), MAX_REST_SECONDS)
             self.problem = None
         except Exception as error:
             self.problem = f"the ledger cannot be written: {error}"

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import socket
-import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from functools import partial
@@ -18,6 +17,7 @@ from livepick.service.duties import Duties
 from livepick.service.executors import make_executor
 from livepick.service.executors.interface import Executor
 from livepick.service.executors.local import LocalPool
+from livepick.service.failures import MAX_CRASHES
 from livepick.service.handover import Handover
 from livepick.service.intake import Intake
 from livepick.service.invitations import Invitations
@@ -91,12 +91,13 @@ class Daemon:
             duties.add(duty())
         duties.add(self._tick())
         duties.add(self._follow_references())
-        duties.add(
-            asyncio.to_thread(remove_partial_files, self._sample.layout.out, time.time() - 1)
-        )
+        duties.add(asyncio.to_thread(remove_partial_files, self._sample.layout.out))
 
     async def stop(self) -> None:
         self.watcher.stop()
+        self._sample.commit.close()
+        if self._refresh_timer:
+            self._refresh_timer.cancel()
         await self.pipeline.close()
         await self.handover.write_lists()
 
@@ -209,7 +210,8 @@ async def running_daemon(
         sample = stack.enter_context(open_sample(config))
         sample.ledger.listeners.append(listener)
         executor = make_executor(config, sample.plan.kinds)
-        errands, training = LocalPool(1, role="errands"), LocalPool(1, role="trainer")
+        errands = LocalPool(1, role="errands", attempts=MAX_CRASHES)
+        training = LocalPool(1, role="trainer")
         for pool in (executor, errands, training):
             stack.push_async_callback(pool.close)
         daemon = Daemon(sample, executor, errands, training)

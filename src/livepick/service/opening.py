@@ -10,7 +10,7 @@ from livepick.config.settings import Config
 from livepick.errors import LivepickError, SetupError
 from livepick.formats.atomic import PARTIAL_PREFIX
 from livepick.formats.folders import TEMPORARY
-from livepick.formats.layout import OWN_FOLDERS, Layout
+from livepick.formats.layout import OUT_MARKER, OWN_FOLDERS, Layout
 from livepick.jobs.source import fingerprint
 from livepick.protocol.base import Kind
 from livepick.service.ledger import Ledger
@@ -83,12 +83,13 @@ def reopen_outdated(sample: Sample, *, all_failures: bool) -> None:
         sample.ledger.files.reopen(kind, settings, all_failures)
 
 
-def remove_partial_files(out: Path, older_than: float) -> None:
-    """Those that a killed daemon left behind."""
+def remove_partial_files(out: Path) -> None:
+    """Those that a killed daemon left behind. The marker dates this start by OUT's own clock."""
+    started = (out / OUT_MARKER).stat().st_mtime_ns
     for folder, _, names in os.walk(out):
         for path in (Path(folder, name) for name in names if name.startswith(PARTIAL_PREFIX)):
             with suppress(OSError):
-                if path.lstat().st_mtime < older_than:
+                if path.lstat().st_mtime_ns < started:
                     path.unlink()
 
 

@@ -1,15 +1,18 @@
 """Settling a file as done, failed or ignored. Every method runs inside a transaction."""
 
+import errno
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from livepick.formats.folders import METADATA, TEMPORARY, epu_exposure
-from livepick.jobs.results import Detection, Outcome, why_rejected, write_picks
+from livepick.jobs.results import Detection, Outcome, why_rejected
 from livepick.protocol.base import Cause
+from livepick.service.failures import ABOUT_THE_NAME
 from livepick.service.ledger.files import Failure, FileRecord, Skip
 from livepick.service.plan import Recipe, Step
 from livepick.service.sample import Sample
@@ -27,15 +30,31 @@ IN_EVENTS = (
 )
 
 
+class Written(NamedTuple):
+    """Picks that are on disk ahead of their commit."""
+
+    settings: str
+    picks: int
+
+
 class Outcomes:
     def __init__(self, sample: Sample, wake: Callable[[str], None]) -> None:
         self._sample, self._wake = sample, wake
         self._ledger, self._files = sample.ledger, sample.ledger.files
 
-    def finish_job(self, then: FileRecord, step: Step, recipe: Recipe, outcome: Outcome) -> None:
+    def finish_job(
+        self,
+        then: FileRecord,
+        step: Step,
+        recipe: Recipe,
+        outcome: Outcome,
+        written: Written | None,
+    ) -> None:
         """Store the outcome of a job that started from the record `then`."""
         record = self.unless_superseded(then)
         if record is None:
+            if not then.revision:
+                self.set_aside(then)
             return
         if step != "pick":
             record = record._replace(doubts=record.doubts - then.doubts, rewritten=False)
@@ -53,7 +72,7 @@ class Outcomes:
         cause = _cause(then, step, recipe)
         if record.kind == "picks":
             self._ledger.results.save_detection(record, outcome.result)
-            self._show(record, outcome.result, cause)
+            self._show(record, outcome.result, cause, written)
         else:
             self._ledger.results.save_volumes(record, outcome.result)
             count = sum(len(volume.nuclei) for volume in outcome.result)
@@ -104,37 +123,45 @@ class Outcomes:
         layout = self._sample.layout
         paths = layout.outputs(record.kind, record.output_name)
         for path in [*paths, layout.sum(record.output_name)] if record.rewritten else paths:
-            with suppress(FileNotFoundError, NotADirectoryError):
+            try:
                 if not path.is_symlink() and path.stat():
                     target = layout.out / "superseded" / path.relative_to(layout.out)
                     target.parent.mkdir(parents=True, exist_ok=True)
                     path.replace(target)
+            except OSError as error:
+                if error.errno not in (errno.ENOENT, *ABOUT_THE_NAME):
+                    raise
 
     def _withdraw(self, record: FileRecord) -> None:
         self._files.save(record)
-        if record.revision:
+        if record.stem:  # even with no result: a crash may have left the outputs of a first one
             self.set_aside(record)
         for twin in self._twins(record, movies=False) if record.stem else ():
             if twin.why == "twin" and twin.state == "ignored":
                 self._files.save(twin._replace(state="waiting"))
                 self._ledger.after_commit(partial(self._wake, twin.name))
 
-    def _show(self, record: FileRecord, detection: Detection, cause: Cause) -> None:
+    def _show(
+        self, record: FileRecord, detection: Detection, cause: Cause, written: Written | None = None
+    ) -> None:
         sample, exposure = self._sample, detection.exposure
+        settings = sample.plan.recipes["picks"].show
         record = record._replace(threshold=sample.plan.threshold)
-        picks = sample.standing(record, detection).picks
-        write_picks(sample.layout, record.output_name, picks, detection.diameter_px, sample.config)
+        if written and written.settings == settings:
+            count = written.picks
+        else:
+            count = sample.write_picks(record, detection, sample.standing(record, detection).picks)
         record = record._replace(
-            show_settings=sample.plan.recipes["picks"].show,
+            show_settings=settings,
             shown_edits=record.edits,
-            count=len(picks),
+            count=count,
             frames=exposure.frames,
             summed=exposure.summed,
             optics=exposure.optics.model_dump_json(),
             total_drift_px=exposure.total_drift_px,
             junk_share=round(detection.junk_share, 4),
             mean_intensity=exposure.mean_intensity,
-            rejected=why_rejected(detection, len(picks), sample.config),
+            rejected=why_rejected(detection, count, sample.config),
         )
         self._publish(record, cause)
 

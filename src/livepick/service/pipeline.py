@@ -10,13 +10,15 @@ from livepick.errors import NotReadyError
 from livepick.formats.arrival import AT_REST
 from livepick.jobs.results import Detection, Outcome
 from livepick.jobs.source import ChangedError
+from livepick.picking.marks import Markup
 from livepick.service.arrivals import RECENT_MOVIES, Arrivals
+from livepick.service.committer import MAX_BATCH
 from livepick.service.executors.interface import Executor
 from livepick.service.failures import MAX_CRASHES, diagnose
 from livepick.service.ledger.files import Failure, FileRecord
 from livepick.service.metrics import Metrics
 from livepick.service.notices import Notices
-from livepick.service.outcomes import Outcomes
+from livepick.service.outcomes import Outcomes, Written
 from livepick.service.plan import Recipe, Step
 from livepick.service.queue import BACKLOG, STALE, URGENT, Rank, WorkQueue
 from livepick.service.sample import Sample
@@ -26,7 +28,6 @@ from livepick.service.watcher import Watcher
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2
-MAX_UNCOMMITTED = 32
 MAX_POPS = 500  # in one turn of the event loop
 
 
@@ -114,7 +115,7 @@ class Pipeline:
     def dispatch(self) -> None:
         for _ in range(MAX_POPS):
             rank, capacity = self._queue.next_rank(), self._executor.capacity
-            full = self._jobs >= capacity or len(self._running) >= capacity + MAX_UNCOMMITTED
+            full = self._jobs >= capacity or len(self._running) >= capacity + MAX_BATCH
             if rank is None or self._closed or (full and rank != URGENT):
                 return
             name = self._queue.pop()
@@ -163,7 +164,9 @@ class Pipeline:
     async def _advance(self, record: FileRecord, step: Step, rank: Rank) -> None:
         sample, name = self._sample, record.name
         if step == "show":
-            await sample.commit(partial(self.outcomes.show, name))
+            await sample.commit(
+                partial(self.outcomes.show, name), patient=self._is_one_of_many(rank)
+            )
             return
         try:
             recipe = sample.plan.recipes[record.kind]
@@ -177,10 +180,27 @@ class Pipeline:
             self._jobs -= 1
             self.dispatch()
         start = time.perf_counter()
-        await sample.commit(partial(self.outcomes.finish_job, record, step, recipe, outcome))
+        written = await self._write_first_picks(record, outcome)
+        finish = partial(self.outcomes.finish_job, record, step, recipe, outcome, written)
+        await sample.commit(finish, patient=self._is_one_of_many(rank))
         self._metrics.observe_stages(outcome.seconds | {"store": time.perf_counter() - start})
         self.stuck.pop(name, None)
         self._learn_from(name, outcome, is_unread)
+
+    async def _write_first_picks(self, record: FileRecord, outcome: Outcome) -> Written | None:
+        """No correction can race with these, so their flush need not hold up the event loop."""
+        if record.revision or record.kind != "picks":
+            return None
+        sample, detection = self._sample, outcome.result
+        settings = sample.plan.recipes["picks"].show
+        picks = detection.standing(Markup(), sample.plan.threshold).picks
+        count = await asyncio.to_thread(sample.write_picks, record, detection, picks)
+        return Written(settings, count)
+
+    def _is_one_of_many(self, rank: Rank) -> bool:
+        """Whether others wait that are no less urgent; a lone arrival is published at once."""
+        following = self._queue.next_rank()
+        return rank != URGENT and following is not None and following <= rank
 
     def _learn_from(self, name: str, outcome: Outcome, is_unread: bool) -> None:
         if is_unread and not (waiting := self.arrivals[name]).backlog:

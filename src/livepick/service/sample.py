@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from livepick.arrays import Array
 from livepick.config.exposures import ExposureSettings
 from livepick.config.nuclei import NucleiSettings
 from livepick.config.settings import Config
@@ -12,7 +13,7 @@ from livepick.errors import RefusedError
 from livepick.formats.layout import Layout
 from livepick.jobs.edits import add_up
 from livepick.jobs.nuclei import StackJob
-from livepick.jobs.results import Detection
+from livepick.jobs.results import Detection, write_picks
 from livepick.jobs.stored import StoredMicrograph, stored_micrograph
 from livepick.picking.marks import ORIGINS, Markup, Standing
 from livepick.protocol.base import Kind
@@ -63,6 +64,11 @@ class Sample:
 
     def standing(self, record: FileRecord, detection: Detection) -> Standing:
         return detection.standing(self.markup(record, detection.exposure.width), record.threshold)
+
+    def write_picks(self, record: FileRecord, detection: Detection, picks: Array) -> int:
+        """Returns their number."""
+        write_picks(self.layout, record.output_name, picks, detection.diameter_px, self.config)
+        return len(picks)
 
     def result(self, record: FileRecord) -> PicksResult | NucleiResult:
         shared = {

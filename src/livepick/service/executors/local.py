@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from multiprocessing import Pipe
 from typing import Any
 
@@ -91,13 +92,16 @@ class Worker:
 class LocalPool:
     problem = None
 
-    def __init__(self, size: int, preload: Sequence[str] = (), role: str = "worker") -> None:
+    def __init__(
+        self, size: int, preload: Sequence[str] = (), role: str = "worker", attempts: int = 1
+    ) -> None:
+        """`attempts`: how many processes may die on one job before its caller hears of it."""
+        self._attempts = attempts
         self._workers = [Worker(role, preload) for _ in range(size)]
         self._threads = ThreadPoolExecutor(size)
         self._idle: asyncio.LifoQueue[Worker] = asyncio.LifoQueue()
         for worker in self._workers:
             self._idle.put_nowait(worker)
-        self._warm = False
 
     @property
     def capacity(self) -> int:
@@ -109,13 +113,16 @@ class LocalPool:
 
     def warm_up(self) -> None:
         """Start the processes ahead of their first jobs."""
-        if not self._warm:
-            self._warm = True
-            for worker in self._workers:
-                worker.start()
+        for worker in self._workers:
+            worker.start()
 
     async def run(self, job: Callable[[], Result], timeout: float) -> Result:
-        self._warm = True
+        for _ in range(self._attempts - 1):
+            with suppress(WorkerLostError):
+                return await self._run_once(job, timeout)
+        return await self._run_once(job, timeout)
+
+    async def _run_once(self, job: Callable[[], Result], timeout: float) -> Result:
         worker = await self._idle.get()
         call = asyncio.get_running_loop().run_in_executor(self._threads, worker.call, job, timeout)
 

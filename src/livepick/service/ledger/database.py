@@ -90,7 +90,8 @@ class Database:
 def _opened(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(path, isolation_level=None, timeout=10)
     version = _checked_version(connection, path)
-    connection.execute("PRAGMA journal_mode = TRUNCATE")  # WAL is unsafe on NFS
+    # WAL is unsafe on NFS. A journal that keeps its length is the cheapest one to flush.
+    connection.execute("PRAGMA journal_mode = PERSIST")
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA temp_store = MEMORY")
     if not version:
