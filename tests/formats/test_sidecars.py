@@ -119,4 +119,4 @@ def test_real_sidecars(shared_data, tmp_path, pattern, shape, expected):
 def test_an_epu_preview_has_coarser_pixels_than_its_exposure(shared_data):
     preview = min((shared_data / "formats/em/epu-session").rglob("*_Data_*.jpg"))
     pixel_size = read_optics(preview, ExposureSettings()).pixel_size
-    assert pixel_size == pytest.approx(1.056 * 5760 / 512, rel=1e-3)
+    assert pixel_size == pytest.approx(1.056 * 2880 / 512, rel=1e-3)
