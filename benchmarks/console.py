@@ -8,21 +8,19 @@ Times run from the input event until the frame that shows its effect has been pa
 import argparse
 import shutil
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from common import Daemon, wait_for
 from playwright.sync_api import sync_playwright
+from support.console import Console, launch
 
 from livepick.simulate.micrographs import simulate_micrograph
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.console import Console, launch
-from support.daemon import Daemon, wait_for
-
-SIDE, DIAMETER, PARTICLES, MICROGRAPHS = 4096, 60, 2100, 13
+SIDE, MICROGRAPHS = 4096, 13
+CROWDS = (60, 2100), (28, 10_600)  # diameter, particles
 LOOK_MS = 600  # how long the operator rests between inputs
 STOPWATCH = """([input, watched]) => {
     window.took = new Promise((resolve) => {
@@ -54,10 +52,10 @@ def report(what, times, target_ms=None):
     print(f"{what:<44} median {median:5.0f} ms, worst {max(times):5.0f} ms{verdict}")
 
 
-def live_view(context, root):
+def live_view(context, root, diameter, particles):
     rng = np.random.default_rng(0)
-    pixels, _ = simulate_micrograph(rng, (SIDE, SIDE), DIAMETER, count=PARTICLES, carbon=False)
-    with Daemon(root, "--diameter-px", DIAMETER) as daemon:
+    pixels, _ = simulate_micrograph(rng, (SIDE, SIDE), diameter, count=particles, carbon=False)
+    with Daemon(root, "--diameter-px", diameter) as daemon:
         for number in range(MICROGRAPHS):
             daemon.deliver(f"{number:02}.mrc", np.roll(pixels, 100 * number, axis=0))
             daemon.wait(done=number + 1)
@@ -90,9 +88,9 @@ def live_view(context, root):
 def collection(context, root, files):
     rng = np.random.default_rng(0)
     daemon = Daemon(root, "--diameter-px", 16)
+    images = [simulate_micrograph(rng, (64, 64), 16, ice=False, carbon=False)[0] for _ in range(50)]
     for number in range(files):
-        pixels, _ = simulate_micrograph(rng, (64, 64), 16, ice=False, carbon=False, ctf=False)
-        daemon.deliver(f"square{number // 500}/{number:05}.mrc", pixels)
+        daemon.deliver(f"square{number // 500}/{number:05}.mrc", images[number % len(images)])
     with daemon:
         wait_for(lambda: time.sleep(1) or daemon.client.status().done == files, seconds=3600)
         print(f"{files} micrographs")
@@ -117,7 +115,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = launch(playwright, shutil.which("chromium"))
         context = browser.new_context(viewport={"width": 1280, "height": 720})
-        live_view(context, Path(folder, "live"))
+        for diameter, particles in CROWDS:
+            live_view(context, Path(folder, str(diameter)), diameter, particles)
         if files:
             collection(context, Path(folder, "collection"), files)
 

@@ -252,7 +252,7 @@ def test_names_reasons_and_authors_stay_text(daemon, arrive, visit, url):
     console.page.click("#filters button:has-text('Failed')")
     console.expect("#files tr").to_have_count(1)
     console.expect("#files td:first-child").to_have_text(f"{MARKUP}bad.mrc")
-    console.expect("#files td:last-child").to_have_text(reason)
+    console.expect("#files td:last-child").to_have_text(reason.split("bad.mrc: ")[-1])
     console.expect("img[src=x], b").to_have_count(0)
 
 

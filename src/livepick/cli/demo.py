@@ -45,6 +45,8 @@ async def _collect(folder: Path, count: int | None, browser: bool, connection: C
     from livepick.simulate.microscope import expose
 
     click.echo(f"Open {connection.console_url}" + ("" if count else "  (Ctrl-C stops the demo)"))
+    if not count:
+        click.echo("The hollow rings are an impurity. Press T there and teach it to leave them.")
     if browser and connection.console_url:
         await asyncio.to_thread(webbrowser.open, connection.console_url)
     earlier = len(list(folder.glob("*.mrc")))

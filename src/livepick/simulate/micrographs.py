@@ -76,12 +76,14 @@ def simulate_micrograph(
     carbon: bool = True,
     ctf: bool = True,
     noise: float = 1.0,
+    impurity: float = 0.0,
 ) -> tuple[Array, Array]:
     """Float32 pixels with a mean near 1, and the particles' centres as (n, 2) x, y.
 
     `count` particles are tried for (default: one per five square diameters); fewer are placed
     if they do not fit. `bright` imitates negative stain. Noise is scaled so that particles
     are equally visible at any diameter; `noise=0` gives the expected electrons per unit dose.
+    The share `impurity` of the places holds a hollow shell instead, which is not returned.
     """
     molecule = build_molecule(form) if isinstance(form, str) else form
     junk = np.zeros(shape, np.float32)
@@ -93,12 +95,14 @@ def simulate_micrograph(
         count = round(junk.size / diameter_px**2 / 5)
     centres = _scatter(rng, junk, diameter_px, count)
     phase = junk * np.float32(_PHASE)
-    for centre in centres:
+    pure, shell = round(len(centres) * (1 - impurity)), build_molecule("shell")
+    for number, centre in enumerate(centres):
         window, xs, ys = _window(shape, centre, 0.7 * diameter_px)
         rotation = np.linalg.qr(rng.normal(size=(3, 3)))[0] * rng.choice((-1, 1), 3)
         rotation[2] = np.cross(rotation[0], rotation[1])
         strength = _PHASE * contrast * (-1 if bright else 1) * rng.uniform(0.85, 1.15)
-        phase[window] += strength * molecule.project(rotation, diameter_px, xs, ys)
+        placed = molecule if number < pure else shell
+        phase[window] += strength * placed.project(rotation, diameter_px, xs, ys)
     grain = np.float32(noise * diameter_px / 48)
     if noise:  # the ice's own structure, which carries the Thon rings
         phase += 0.11 * grain * rng.standard_normal(shape, np.float32)
@@ -109,7 +113,7 @@ def simulate_micrograph(
     image = np.maximum(image, np.float32(0.02))
     if noise:
         image += 0.11 * grain * rng.standard_normal(shape, np.float32)
-    return image, centres
+    return image, centres[:pure]
 
 
 def _window(

@@ -29,6 +29,7 @@ async function chosenFiles() {
 
 function makeRow(file) {
   const state = stateOf(file);
+  const reason = (file.state === "done" ? file.rejected : file.reason) ?? "";
   return element(
     "tr",
     {},
@@ -36,7 +37,7 @@ function makeRow(file) {
     cell(clock(file.time), "short muted"),
     cell(number(file.count), "number"),
     cell(state, `short ${TONES[state] ?? "good"}`),
-    cell((file.state === "done" ? file.rejected : file.reason) ?? ""),
+    cell(reason.replace(`${session.status.folder}/${file.name}: `, "")),
   );
 }
 

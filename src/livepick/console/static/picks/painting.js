@@ -14,7 +14,7 @@ export function paintMarks(context, { picks, removed, reviewed, junk }, diameter
   const radius = radiusOnScreen(diameter / 2);
   const [width, height] = stage.middle.map((half) => 2 * half + radius);
   const visible = (x, y) => x > -radius && y > -radius && x < width && y < height;
-  const lineWidth = clamp(radius / 9, 1.1, 2);
+  const lineWidth = clamp(radius / 7, 1.1, 2.2);
 
   paintJunk(context, junk);
   for (const box of reviewed) {
