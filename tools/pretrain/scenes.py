@@ -46,6 +46,8 @@ def random_scene(rng: np.random.Generator, views: np.ndarray) -> Scene:
     density = float(np.sum(sprites**2) / sprites.sum())
 
     phase, junk = _contamination(rng, sprites, density)
+    if visibility < 7 and rng.random() < 0.4:
+        _add_frost(rng, phase, junk, density)
     centres = _scatter(rng, size * UNIT, crowding, junk)[: 0 if rng.random() < 0.24 else None]
     particles = np.zeros_like(phase)
     spread = rng.uniform(0.03, 0.25)
@@ -98,6 +100,8 @@ def _stamp(canvas: np.ndarray, sprite: np.ndarray, centre: np.ndarray) -> None:
 
 def _optics(rng: np.random.Generator, stained: bool) -> tuple[np.ndarray, np.ndarray]:
     """The contrast transfer function and the noise's power spectrum."""
+    if rng.random() < 0.08:  # in focus, as with a phase plate
+        return np.ones_like(FREQUENCY), np.ones_like(FREQUENCY)
     first_zero = log_uniform(rng, 2.6, 26)  # cycles per diameter
     amplitude = rng.uniform(0.3, 1.2) if stained or rng.random() < 0.12 else rng.uniform(0.07, 0.3)
     transfer = np.sin(np.pi * (FREQUENCY / first_zero) ** 2 + amplitude)
@@ -221,6 +225,21 @@ def _add_ice(rng: np.random.Generator, phase: np.ndarray, junk: np.ndarray, dens
             )
             junk[box][inside > 0] = 1
             centre = centre + rng.normal(0, radius, 2)
+
+
+def _add_frost(
+    rng: np.random.Generator, phase: np.ndarray, junk: np.ndarray, density: float
+) -> None:
+    """Small crystals of mixed sizes, which outshine faint particles."""
+    strength = density * log_uniform(rng, 2, 9)
+    frost = np.zeros_like(phase)
+    for centre in rng.integers(0, FINE, (int(log_uniform(rng, 2, 16)), 2)):
+        radius = UNIT * log_uniform(rng, 0.1, 0.5)
+        depth = strength * (2 * radius / UNIT) ** 0.5 * rng.lognormal(0, 0.3)
+        axes = (radius * rng.uniform(0.8, 1.2, 2)).astype(int)
+        for canvas, value in (frost, depth), (junk, 1):
+            cv2.ellipse(canvas, centre, axes, rng.uniform(0, 180), 0, 360, float(value), -1)
+    phase += cv2.GaussianBlur(frost, (0, 0), rng.uniform(1, 2.5))
 
 
 def _camera_faults(rng: np.random.Generator, pixels: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from livepick.arrays import Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reduced:
     """An area-averaged micrograph. Its pixels span exactly the full image, on each axis."""
 

@@ -1,40 +1,63 @@
 """Judgements about teaching that hold for every method: which model, and which region next."""
 
 import itertools
+import math
+import statistics
 from collections.abc import Sequence
 
 import numpy as np
 
 from livepick.arrays import Array
-from livepick.picking.interface import Candidates, Lesson, Marks, Picker
+from livepick.picking.interface import Candidates, Lesson, Marks, Picker, Trained
 from livepick.picking.scoring import match
 
 _LESSONS_AT_EACH_END = 3  # the oldest and the newest reviewed micrographs judge a model
 _FEWEST_PARTICLES = 20
+_SOUND_F1 = 0.7
 _CLEAR_LOSS = 0.15  # of F1
 _REGION_DIAMETERS = 7
 
 
-def why_worse(candidate: Picker, live: Picker, lessons: Sequence[Lesson]) -> str | None:
-    """A reason, if `candidate` clearly loses on some reviewed areas and gains little elsewhere.
-
-    Careless labels look like that. An operator who changes their mind does not: the candidate
-    then gains on the new areas what it loses on the old ones.
-    """
+def why_worse(candidate: Trained, live: Trained, lessons: Sequence[Lesson]) -> str | None:
+    """What speaks clearly against replacing `live`, if anything does."""
     reviewed = [lesson for lesson in lessons if len(lesson.marks.reviewed)]
-    del reviewed[_LESSONS_AT_EACH_END:-_LESSONS_AT_EACH_END]
-    if not reviewed:
+    if sum(len(lesson.marks.particles) for lesson in reviewed) < _FEWEST_PARTICLES:
         return None
-    counts = np.array([[_count(p, lesson) for p in (live, candidate)] for lesson in reviewed])
+    before, after = _validated_f1(live), _validated_f1(candidate)
+    if before > _SOUND_F1 and after < before / 2:
+        kind = "cross-validated F1"
+    elif loss := _clear_loss(live.picker, candidate.picker, reviewed):
+        kind, (before, after) = "F1 on some reviewed micrographs", loss
+    else:
+        return None
+    return (
+        f"its {kind} is {after:.2f}, against {before:.2f} for the live model; "
+        "check the latest corrections, and undo any that were made by mistake"
+    )
+
+
+def _validated_f1(trained: Trained) -> float:
+    if trained.precision is None or trained.recall is None:
+        return math.nan
+    return statistics.harmonic_mean([trained.precision, trained.recall])
+
+
+def _clear_loss(
+    live: Picker, candidate: Picker, reviewed: list[Lesson]
+) -> tuple[float, float] | None:
+    """F1 before and after on the micrographs that got worse, unless the others make up for it.
+
+    They do when operators change their mind: new areas then gain what the old ones lose.
+    """
+    judges = (
+        reviewed[:_LESSONS_AT_EACH_END] + reviewed[_LESSONS_AT_EACH_END:][-_LESSONS_AT_EACH_END:]
+    )
+    counts = np.array([[_count(p, lesson) for p in (live, candidate)] for lesson in judges])
     lost = np.diff(_f1(counts))[:, 0] < 0
     before, after = _f1(counts[lost].sum(axis=0))
     gain = np.diff(_f1(counts[~lost].sum(axis=0)))[0]
-    if counts[lost, 0, 2].sum() < _FEWEST_PARTICLES or before - after < max(_CLEAR_LOSS, 2 * gain):
-        return None
-    return (
-        f"its F1 on {lost.sum()} reviewed micrographs is {after:.2f}, against {before:.2f} for the "
-        "live model; check the latest corrections, and undo any that were made by mistake"
-    )
+    enough = counts[lost, 0, 2].sum() >= _FEWEST_PARTICLES
+    return (before, after) if enough and before - after > max(_CLEAR_LOSS, 2 * gain) else None
 
 
 def _count(picker: Picker, lesson: Lesson) -> tuple[int, int, int]:

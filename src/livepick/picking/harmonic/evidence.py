@@ -31,6 +31,10 @@ class Labels:
     shown: Array  # (rounds, n): was it a pick in that round?
     clicks: Array  # (rounds, 2): additions and removals outside reviewed areas
 
+    def take(self, rows: Array) -> "Labels":
+        parts = self.verdict[rows], self.usable[rows], self.reviewed[rows], self.shown[:, rows]
+        return Labels(*parts, self.clicks)
+
 
 def label(lesson: Lesson, xy: Array) -> Labels:
     """`xy` are candidates, in pixels of the full micrograph."""
@@ -50,11 +54,13 @@ def label(lesson: Lesson, xy: Array) -> Labels:
     return Labels(verdict, usable, reviewed, shown[clicks.any(axis=1)], clicks[clicks.any(axis=1)])
 
 
-def weigh(lessons: list[Labels], beliefs: list[Array]) -> list[Array]:
-    """Per lesson, each candidate's log-likelihood ratio, given how likely it is now thought."""
+def weigh(lessons: list[Labels], beliefs: Array, counts: Array) -> Array:
+    """The log-likelihood ratio of every lesson's candidates, given how likely each is now thought."""
+    starts = np.cumsum([len(labels.verdict) for labels in lessons])[:-1]
+    parts = zip(lessons, np.split(beliefs, starts), np.split(counts, starts), strict=True)
     errors = []  # per lesson (rounds, 2): misses and wrong picks that were left alone
-    for labels, belief in zip(lessons, beliefs, strict=True):
-        open_ = labels.usable & (labels.verdict == 0)
+    for labels, belief, count in parts:
+        open_ = count * (labels.usable & (labels.verdict == 0))
         errors.append(
             np.c_[~labels.shown @ (belief * open_), labels.shown @ ((1 - belief) * open_)]
         )
@@ -69,5 +75,7 @@ def weigh(lessons: list[Labels], beliefs: list[Array]) -> list[Array]:
         effort = made / (made + unmended @ habit + _UNSEEN_ERRORS)
         miss, wrong = -np.log1p(-np.minimum(effort * habit[:, None], _MOST_MENDED))
         silent = wrong @ labels.shown - miss @ ~labels.shown
-        ratios.append(np.where(labels.verdict == 0, silent, CERTAIN * labels.verdict))
-    return ratios
+        ratios.append(
+            np.where(labels.verdict == 0, silent, CERTAIN * labels.verdict) * labels.usable
+        )
+    return np.concatenate(ratios)

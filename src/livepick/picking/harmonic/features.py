@@ -1,6 +1,7 @@
 """Describes the surroundings of a point in ways that do not change when the particle turns."""
 
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,13 +10,24 @@ from numpy.lib.stride_tricks import sliding_window_view
 from livepick.arrays import Array
 from livepick.picking.harmonic import network
 from livepick.picking.harmonic.network import CELL, SPAN
-from livepick.picking.harmonic.survey import Survey, sample_cells, sigmoid
+from livepick.picking.harmonic.survey import Survey, pretrained_weights, sample_cells, sigmoid
 from livepick.picking.spacing import close_pairs
 
 REACH = 13  # pixels from a patch's centre to its edge
 RADII = (0.0, 1.3, 2.6, 3.9, 5.2, 6.5, 7.8, 9.5, 11.5)
 ORDERS = range(1, 7)
 _CHUNK = 256  # patches that fit the processor's cache
+
+
+class Description(NamedTuple):
+    """One row per candidate."""
+
+    values: Array  # the features
+    rings: Array
+    waves: Array
+
+    def take(self, rows: Array | slice) -> "Description":
+        return Description(*(part[rows] for part in self))
 
 
 @cache
@@ -32,6 +44,24 @@ def _basis() -> tuple[Array, Array, Array]:
     return rings.astype(np.float32), np.ascontiguousarray(waves, np.complex64), order
 
 
+def wave_orders() -> Array:
+    return _basis()[2]
+
+
+def _kind_widths() -> list[int]:
+    """Columns of `describe`: standing, surroundings, rings, power, hidden, strength, agreement."""
+    hidden, waves = len(pretrained_weights()["head"]), len(wave_orders())
+    return [14, 11, len(RADII), len(ORDERS), hidden, waves, waves - len(ORDERS)]
+
+
+def kind_starts() -> Array:
+    return np.cumsum(_kind_widths()[:-1])
+
+
+def fine_count() -> int:
+    return sum(_kind_widths()[-3:])
+
+
 def radial_filter(ring_weights: Array) -> Array:
     """The square kernel whose response is that weighted sum of the rings."""
     return np.asarray(_basis()[0] @ ring_weights, np.float32).reshape(2 * REACH + 1, -1)
@@ -41,7 +71,7 @@ def harmonics(survey: Survey, xy: Array) -> tuple[Array, Array]:
     """Around the pixel nearest each point: real ring sums and complex circular harmonics."""
     rings, waves, _ = _basis()
     basis = np.hstack([waves.view(np.float32), rings])
-    padded = cv2.copyMakeBorder(survey.view.pixels, *[REACH] * 4, cv2.BORDER_CONSTANT)
+    padded = np.pad(survey.view.pixels, REACH)
     patches = sliding_window_view(padded, (2 * REACH + 1,) * 2)
     x, y = np.clip(np.rint(xy).astype(int), 0, np.array(patches.shape[1::-1]) - 1).T
     sums = np.empty((len(xy), basis.shape[1]), np.float32)
@@ -53,12 +83,13 @@ def harmonics(survey: Survey, xy: Array) -> tuple[Array, Array]:
 
 def lopsidedness(waves: Array) -> Array:
     """The first-order harmonics: complex numbers that turn with the particle, like a shift."""
-    return np.asarray(waves[:, _basis()[2] == 1])
+    return np.asarray(waves[:, wave_orders() == 1])
 
 
-def describe(survey: Survey, xy: Array, logits: Array, rings: Array, waves: Array) -> Array:
-    """(n, features) float32. `logits` are the network's; `rings`, `waves` are from `harmonics`."""
-    order = _basis()[2]
+def describe(survey: Survey, xy: Array, logits: Array) -> Description:
+    """`logits` are the network's."""
+    order = wave_orders()
+    rings, waves = harmonics(survey, xy)
     strength = np.abs(waves)
     inner = np.flatnonzero(order[:-1] == order[1:])
     agreement = (waves[:, inner] * waves[:, inner + 1].conj()).real
@@ -77,7 +108,7 @@ def describe(survey: Survey, xy: Array, logits: Array, rings: Array, waves: Arra
         strength,
         agreement,
     ]
-    return np.hstack(groups, dtype=np.float32)
+    return Description(np.hstack(groups, dtype=np.float32), rings, waves)
 
 
 def _crowding(survey: Survey, xy: Array, logits: Array) -> Array:

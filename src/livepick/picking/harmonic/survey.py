@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise, product
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -17,6 +18,7 @@ from livepick.picking.spacing import suppress
 
 _TILE_CELLS = 400  # larger images go through the network in tiles, to bound memory
 _TILE_MARGIN = sum(network.DILATIONS) + 1
+_MOST_REMEMBERED = 16
 _LOWEST_LOGIT = -6.0
 _PEAK_SPACING = 0.4 * SPAN
 _PEAKS_PER_SQUARE_DIAMETER = 2
@@ -70,14 +72,22 @@ def pretrained_weights() -> dict[str, Array]:
         return dict(np.load(file))
 
 
-def view_shape(image: Reduced, diameter_px: float) -> tuple[int, int]:
-    rows, columns = (max(1, round(side * (SPAN / diameter_px))) for side in image.full_shape)
-    return rows, columns
+_recent: WeakKeyDictionary[Reduced, tuple[float, Survey]] = WeakKeyDictionary()
 
 
 def survey_image(image: Reduced, diameter_px: float) -> Survey:
+    """An image that lives on, as a lesson's does, is not surveyed again while it is in use."""
+    known = _recent.pop(image, None)
+    survey = known[1] if known and known[0] == diameter_px else _survey(image, diameter_px)
+    _recent[image] = diameter_px, survey
+    if len(_recent) > _MOST_REMEMBERED:
+        del _recent[next(iter(_recent))]
+    return survey
+
+
+def _survey(image: Reduced, diameter_px: float) -> Survey:
     pixels = coarsen(image, diameter_px, SPAN).pixels
-    rows, columns = view_shape(image, diameter_px)
+    rows, columns = (max(1, round(side * (SPAN / diameter_px))) for side in image.full_shape)
     if pixels.shape != (rows, columns):
         pixels = cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_CUBIC)
     padded = cv2.copyMakeBorder(pixels, 0, -rows % CELL, 0, -columns % CELL, cv2.BORDER_REFLECT)

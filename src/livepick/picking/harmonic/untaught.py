@@ -27,8 +27,8 @@ class UntaughtPicker:
 
     def pick(self, image: Reduced, diameter_px: float) -> Candidates:
         survey = survey_image(image, diameter_px)
-        scores = sigmoid(untaught_logits(survey, survey.peaks, survey.logits))
-        return choose(survey, survey.peaks, scores, usual_spacing(survey), self.threshold)
+        logits = untaught_logits(survey.logits, survey.margin(survey.peaks), image_cut(survey))
+        return choose(survey, survey.peaks, sigmoid(logits), usual_spacing(survey), self.threshold)
 
     def to_arrays(self) -> dict[str, Array]:
         return {"threshold": np.array(self.threshold)}
@@ -39,20 +39,26 @@ def emptiness(survey: Survey) -> float:
     return float(sigmoid(3 * (0.7 - survey.response.presence)))
 
 
-def untaught_logits(survey: Survey, xy: Array, logits: Array) -> Array:
-    """The network's log-odds, moved so that THRESHOLD suits this image, and tempered.
+def image_cut(survey: Survey) -> float:
+    """The network's log-odds from which a peak in this image is worth picking.
 
     Real micrographs hold look-alikes that no simulation has, so clear particles raise the bar;
-    where all are faint it must come down. Particles cut by the border are of no use.
+    where all are faint it must come down.
     """
     weights = sigmoid(survey.logits)
     typical = weights @ survey.logits / max(weights.sum(), 1e-9)
     cut = float(np.interp(typical, [-3, 0, 3, 8], [-3.2, -1, 0.9, 2]))
-    cut += (_STRICT_CUT - cut) * emptiness(survey)
-    cut_off = 30 * np.maximum(0.55 - survey.margin(xy), 0)
-    return np.asarray(
-        4 * np.tanh((logits - cut) / 4) - cut_off + np.log(THRESHOLD / (1 - THRESHOLD))
-    )
+    return cut + (_STRICT_CUT - cut) * emptiness(survey)
+
+
+def untaught_logits(logits: Array, margins: Array, cut: float) -> Array:
+    """The network's log-odds, tempered and moved so that `cut` scores THRESHOLD.
+
+    Particles cut by the border are of no use.
+    """
+    cut_off = 30 * np.maximum(0.55 - margins, 0)
+    at_threshold = np.log(THRESHOLD / (1 - THRESHOLD))
+    return np.asarray(4 * np.tanh((logits - cut) / 4) - cut_off + at_threshold)
 
 
 def apparent_size(survey: Survey, xy: Array, weights: Array | None = None) -> float:
