@@ -6,7 +6,7 @@ from support.daemon import Daemon, livepick, wait_for
 from support.specimen import DIAMETER, SIZE, mend, micrograph, positions, specimen, star_positions
 
 from livepick.errors import RefusedError
-from livepick.picking.marks import nearest
+from livepick.picking.spacing import nearest
 
 SPOT = (301.5, 17.25)
 

@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from livepick.picking.marks import Markup, nearest
+from livepick.picking.marks import Markup
+from livepick.picking.spacing import nearest
 from livepick.protocol.picks import PicksEdit
 
 DIAMETER = 20

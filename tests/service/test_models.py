@@ -15,7 +15,7 @@ def start(make_daemon):
     def start(*options, **keywords):
         daemon = make_daemon(*options, **keywords)
         for seed in range(4):
-            daemon.deliver(f"{seed}.mrc", micrograph(seed), pixel_size=2)
+            daemon.deliver(f"{seed}.mrc", micrograph(seed), pixel_size=3)
         daemon.start().wait(done=4)
         return daemon
 
@@ -107,7 +107,7 @@ def test_an_exported_model_seeds_the_next_collection_and_goes_on_learning(start,
 
     second = start("--model", model, root=tmp_path / "second")
     assert second.client.pick("3.mrc").picks == first.client.pick("3.mrc").picks
-    second.deliver("finer.mrc", np.kron(micrograph(3), np.ones((2, 2), np.float32)), pixel_size=1)
+    second.deliver("finer.mrc", np.kron(micrograph(3), np.ones((2, 2), np.float32)), pixel_size=1.5)
     second.wait(done=5)
     assert second.client.pick("finer.mrc").diameter_px == 64
 
@@ -135,7 +135,7 @@ def test_the_daemon_says_when_particles_measure_otherwise(start):
     assert "measure about" in daemon.client.status().notices[0]
     with pytest.raises(RefusedError, match="must span"):
         daemon.client.set_diameter(5000)
-    daemon.client.set_diameter(diameter=64)
+    daemon.client.set_diameter(diameter=96)
     daemon.wait(stale=0, notices=[])
 
 

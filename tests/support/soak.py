@@ -20,7 +20,7 @@ from support.daemon import Daemon, wait_for
 from support.specimen import SIZE, mend, micrograph, positions, specimen, star_positions
 
 from livepick import Client
-from livepick.picking.marks import nearest
+from livepick.picking.spacing import nearest
 
 VICTIMS = ("daemon", "worker", "trainer", "daemon", "worker", "errands")
 SPECIMENS = 8

@@ -12,7 +12,7 @@ SPRITE_DIAMETER = 40
 def random_views(rng: np.random.Generator) -> np.ndarray:
     """(VIEWS, side, side) projections of one new molecule, SPRITE_DIAMETER pixels across."""
     offsets = np.arange(-28.0, 29.0)
-    if rng.random() < 0.08:
+    if rng.random() < 0.05:
         return np.repeat(_drawn_shape(rng, np.hypot(offsets[:, None], offsets))[None], VIEWS, 0)
     build = rng.choice([_lobes, _oligomer, _ball, _shell, _barrel], p=[0.4, 0.2, 0.08, 0.2, 0.12])
     beads = build(rng, int(rng.choice([200, 500, 1200])))

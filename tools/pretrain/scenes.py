@@ -31,6 +31,8 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 def random_scene(rng: np.random.Generator, views: np.ndarray) -> Scene:
     """`views` are the projections of the scene's molecule."""
+    if rng.random() < 0.12:
+        return _plain_scene(rng, views)
     size = log_uniform(rng, 0.42, 1.5) if rng.random() < 0.5 else rng.uniform(0.7, 1.1)
     sprites = _scaled(views, size * UNIT / SPRITE_DIAMETER)
     stained = rng.random() < 0.2
@@ -74,6 +76,30 @@ def random_scene(rng: np.random.Generator, views: np.ndarray) -> Scene:
     return Scene((pixels - pixels.mean()) / pixels.std(), centres, size, cells)
 
 
+def _plain_scene(rng: np.random.Generator, views: np.ndarray) -> Scene:
+    """Spots in white noise or none, from one to a crowd: beads, and trial images."""
+    size = log_uniform(rng, 0.5, 1.4)
+    offsets = np.arange(-2 * UNIT, 2 * UNIT + 1, dtype=np.float32) * 2 / (size * UNIT)
+    r = np.hypot(offsets[:, None], offsets)
+    shapes = (
+        np.exp(-log_uniform(rng, 1.5, 3) * r**2),
+        np.clip((1 - r) * log_uniform(rng, 3, 40) + 0.5, 0, 1),
+        np.sqrt(np.maximum(1 - r**2, 0)),
+        np.exp(-(((r - 0.85) / rng.uniform(0.1, 0.3)) ** 2)),
+    )
+    kind = rng.choice(5, p=[0.35, 0.25, 0.1, 0.15, 0.15])
+    sprites = _scaled(views, size * UNIT / SPRITE_DIAMETER) if kind == 4 else shapes[kind][None]
+    visibility = log_uniform(rng, 7, 100 if rng.random() < 0.6 else 30_000)
+    sprites = sprites * rng.choice([-1, -1, 1]) * visibility / np.linalg.norm(sprites[0])
+    image, junk = rng.standard_normal((FINE, FINE), np.float32), np.zeros((FINE, FINE), np.float32)
+    centres = _scatter(rng, size * UNIT, log_uniform(rng, 0.005, 2), junk)
+    for centre in centres:
+        _stamp(image, sprites[rng.integers(len(sprites))] * rng.lognormal(0, 0.05), centre)
+    pixels = cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    cells = junk[:: 2 * CELL, :: 2 * CELL]
+    return Scene((pixels - pixels.mean()) / pixels.std(), (centres - 0.5) / 2, size, cells)
+
+
 def _clouds(rng: np.random.Generator, grain: float) -> np.ndarray:
     """A smooth random field of unit deviation with features about `grain` pixels wide."""
     coarse = rng.standard_normal((int(FINE / grain) + 2,) * 2, np.float32)
@@ -100,7 +126,7 @@ def _stamp(canvas: np.ndarray, sprite: np.ndarray, centre: np.ndarray) -> None:
 
 def _optics(rng: np.random.Generator, stained: bool) -> tuple[np.ndarray, np.ndarray]:
     """The contrast transfer function and the noise's power spectrum."""
-    if rng.random() < 0.08:  # in focus, as with a phase plate
+    if rng.random() < 0.03:  # in focus, as with a phase plate
         return np.ones_like(FREQUENCY), np.ones_like(FREQUENCY)
     first_zero = log_uniform(rng, 2.6, 26)  # cycles per diameter
     amplitude = rng.uniform(0.3, 1.2) if stained or rng.random() < 0.12 else rng.uniform(0.07, 0.3)

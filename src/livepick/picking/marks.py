@@ -7,6 +7,7 @@ import numpy as np
 
 from livepick.arrays import Array
 from livepick.picking.interface import Marks
+from livepick.picking.spacing import nearest
 from livepick.protocol.picks import PicksEdit
 
 # In diameters: points this close are one particle; a mark hides model picks within its reach.
@@ -18,19 +19,6 @@ ORIGINS = ("model", "added", "confirmed")
 
 def rows(values: Any, width: int = 2) -> Array:
     return np.asarray(values, float).reshape(-1, width)
-
-
-def nearest(points: Array, others: Array) -> tuple[Array, Array]:
-    """For each point, the distance to the nearest of `others` (inf if none) and its index."""
-    if not len(points) or not len(others):
-        return np.full(len(points), np.inf), np.zeros(len(points), int)
-    if len(points) * len(others) > 500_000:
-        from scipy.spatial import KDTree  # slow to import, and rarely needed
-
-        distance, index = KDTree(others).query(points)
-        return distance, index
-    distances = np.abs((points @ [1, 1j])[:, None] - others @ [1, 1j])
-    return distances.min(axis=1), distances.argmin(axis=1)
 
 
 def apart(points: Array, others: Array, distance: float) -> Array:
@@ -58,9 +46,8 @@ class Markup:
     def resolve(self, edit: PicksEdit, shown: Array, diameter_px: float) -> PicksEdit:
         """Pin an edit to the picks that were shown, so that it means the same under any model."""
         remove = rows(edit.remove)
-        distance, index = nearest(remove, shown)
-        hit = distance < REACH * diameter_px
-        remove[hit] = shown[index[hit]]
+        index = nearest(remove, shown, REACH * diameter_px)[1]
+        remove[index >= 0] = shown[index[index >= 0]]
         kept = None
         if edit.reviewed:
             # Leaving out earlier additions and listing earlier removals lets either be undone.

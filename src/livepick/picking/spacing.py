@@ -28,13 +28,19 @@ def close_pairs(first: Array, second: Array, radius: float) -> tuple[Array, Arra
     return i[close], j[close], distances[close]
 
 
-def nearest(points: Array, others: Array, radius: float) -> tuple[Array, Array]:
-    """Per point, the distance to the nearest of `others` and its index; inf and -1 past `radius`."""
-    i, j, distances = close_pairs(points, others, radius)
-    order = np.argsort(-distances, kind="stable")  # the nearest is written last
-    distance, index = np.full(len(points), np.inf), np.full(len(points), -1)
-    distance[i[order]], index[i[order]] = distances[order], j[order]
-    return distance, index
+def nearest(points: Array, others: Array, radius: float = np.inf) -> tuple[Array, Array]:
+    """Per point, the distance to the nearest of `others` and its index; past `radius`, inf, -1."""
+    if not len(points) or not len(others):
+        return np.full(len(points), np.inf), np.full(len(points), -1)
+    if len(points) * len(others) > 500_000:
+        from scipy.spatial import KDTree  # slow to import, and rarely needed
+
+        distance, index = KDTree(others).query(points)
+    else:
+        distances = np.abs((points @ [1, 1j])[:, None] - others @ [1, 1j])
+        distance, index = distances.min(axis=1), distances.argmin(axis=1)
+    within = distance <= radius
+    return np.where(within, distance, np.inf), np.where(within, index, -1)
 
 
 def suppress(xy: Array, scores: Array, min_distance: float) -> Array:

@@ -55,7 +55,7 @@ def label(lesson: Lesson, xy: Array) -> Labels:
 
 
 def weigh(lessons: list[Labels], beliefs: Array, counts: Array) -> Array:
-    """The log-likelihood ratio of every lesson's candidates, given how likely each is now thought."""
+    """Every candidate's log-likelihood ratio, given how likely each is now thought."""
     starts = np.cumsum([len(labels.verdict) for labels in lessons])[:-1]
     parts = zip(lessons, np.split(beliefs, starts), np.split(counts, starts), strict=True)
     errors = []  # per lesson (rounds, 2): misses and wrong picks that were left alone

@@ -42,7 +42,8 @@ class Study:
         labels = evidence.label(lesson, survey.view.to_full(xy))
         particles, right = survey.view.to_reduced(marks.particles), labels.verdict > 0
         shifts = particles[nearest(xy[right], particles, SPAN)[1]] - xy[right]
-        first, second, gaps = close_pairs(particles, particles, 1.5 * SPAN)
+        distinct = particles[np.unique(particles // 4, axis=0, return_index=True)[1]]
+        first, second, gaps = close_pairs(distinct, distinct, 1.5 * SPAN)
         return cls(
             lesson=lesson,
             described=described._replace(values=described.values.astype(np.float16)),

@@ -120,7 +120,7 @@ def _run_in_tiles(detail: Array, shading: Array) -> Response:
 
 
 def _find_peaks(outputs: Array) -> tuple[Array, Array]:
-    """Every cell votes for a centre near it; each best vote moves to the mean of those that agree."""
+    """Cells vote for a centre nearby; each best vote moves to the mean of those that agree."""
     logits = np.ascontiguousarray(outputs[..., network.CENTRE])
     # A cell between two better ones adds nothing, and leaving it out saves most of the work.
     across, down = (cv2.dilate(logits, np.ones(shape, np.uint8)) for shape in ((1, 3), (3, 1)))
