@@ -37,6 +37,19 @@ def test_a_restart_repeats_nothing_and_keeps_its_connection_file(daemon):
     assert daemon.events()[:-1] == before
 
 
+def test_a_restart_sees_what_changed_while_the_daemon_was_down(make_daemon):
+    daemon = make_daemon(*SIZE, "--exclude", "later*")
+    for name in ("same.mrc", "replaced.mrc", "later.mrc"):
+        daemon.deliver(name, tiny())
+    daemon.start().wait(done=2, ignored=1)
+    seen = len(daemon.events())
+    daemon.stop()
+    daemon.deliver("replaced.mrc", tiny(1))
+    daemon.start(*SIZE).wait(done=3, ignored=0)
+    causes = {event.name: event.cause for event in daemon.events()[seen:]}
+    assert causes == {"replaced.mrc": "replaced", "later.mrc": "new"}
+
+
 def test_a_file_that_lands_as_the_daemon_stops_causes_no_error(tmp_path, caplog):
     (folder := tmp_path / "in").mkdir()
     config = Config(folder=folder, out=tmp_path / "out", diameter_px=32, workers=1)

@@ -2,6 +2,8 @@
 
 import asyncio
 import sqlite3
+import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -9,15 +11,18 @@ from typing import Any, TypeVar
 from livepick.service.ledger import Ledger
 
 Result = TypeVar("Result")
-MAX_BATCH = 128
-REST_FACTOR = 6  # patient changes take a seventh of the event loop's time
+Entry = tuple[Callable[[], Any], asyncio.Future[Any]]
+MAX_PATIENT = 128
+BATCH_SECONDS = 0.025  # of changes; those that are left go into the next commit
+REST_FACTOR = 6  # flushes for patient changes take a seventh of the event loop's time
 MAX_REST_SECONDS = 0.5
 
 
 class Committer:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._pending: list[tuple[Callable[[], Any], asyncio.Future[Any]]] = []
+        self._prompt: deque[Entry] = deque()
+        self._patient: deque[Entry] = deque()
         self._pauses = 0
         self._timer: asyncio.TimerHandle | None = None
         self._rested_at = 0.0
@@ -29,8 +34,8 @@ class Committer:
         A flush holds up the event loop, so soon after one a `patient` change waits for company.
         """
         future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._pending.append((change, future))
-        self._flush_at(self._rested_at if patient and len(self._pending) < MAX_BATCH else 0)
+        (self._patient if patient else self._prompt).append((change, future))
+        self._flush_at(self._rested_at if patient and len(self._patient) < MAX_PATIENT else 0)
         return await future
 
     @contextmanager
@@ -56,19 +61,17 @@ class Committer:
 
     def _flush(self) -> None:
         self._timer = None
-        if self._pauses or not self._pending:
+        if self._pauses or not (entry := self._next()):
             return
-        batch = [entry for entry in self._pending[:MAX_BATCH] if not entry[1].cancelled()]
-        del self._pending[:MAX_BATCH]
-        if self._pending:
-            self._flush_at(0)
-        clock = asyncio.get_running_loop().time
+        batch, end = [entry], time.monotonic() + BATCH_SECONDS
         try:
             with self._ledger.transaction():
-                outcomes = [self._attempt(change) for change, _ in batch]
-                start = clock()
-            self._rested_at = clock() + min(REST_FACTOR * (clock() - start), MAX_REST_SECONDS)
-            self.problem = None
+                outcomes = [self._attempt(entry[0])]
+                while (now := time.monotonic()) < end and (entry := self._next()):
+                    batch.append(entry)
+                    outcomes.append(self._attempt(entry[0]))
+            rest = min(REST_FACTOR * (time.monotonic() - now), MAX_REST_SECONDS)
+            self._rested_at, self.problem = asyncio.get_running_loop().time() + rest, None
         except Exception as error:
             self.problem = f"the ledger cannot be written: {error}"
             outcomes = [(None, error)] * len(batch)
@@ -77,6 +80,14 @@ class Committer:
                 future.set_exception(failure)
             else:
                 future.set_result(result)
+        if self._prompt or self._patient:
+            self._flush_at(0)
+
+    def _next(self) -> Entry | None:
+        while waiting := self._prompt or self._patient:
+            if not (entry := waiting.popleft())[1].cancelled():
+                return entry
+        return None
 
     def _attempt(self, change: Callable[[], Any]) -> tuple[Any, Exception | None]:
         try:

@@ -87,11 +87,11 @@ class Daemon:
             await asyncio.sleep(0.02)
         self._taking_stock = False
         await self._sample.commit(partial(self._sample.ledger.set_note, "stock_taken", True))
-        for duty in (self.trainer.run, self.handover.keep_lists, self.handover.keep_overlays):
-            duties.add(duty())
+        duties.add(self.trainer.run())
+        duties.add(self.handover.keep_overlays())
         duties.add(self._tick())
         duties.add(self._follow_references())
-        duties.add(asyncio.to_thread(remove_partial_files, self._sample.layout.out))
+        duties.add(self._keep_house())
 
     async def stop(self) -> None:
         self.watcher.stop()
@@ -137,10 +137,9 @@ class Daemon:
 
     def _deliver(self, sightings: list[Sighting], at_start: bool) -> None:
         """On the watcher's thread, which waits: a burst is taken in no faster than it is stored."""
-        with suppress(Exception):  # only the loop's closing ends `_take_in` early
-            asyncio.run_coroutine_threadsafe(
-                self._take_in(sightings, at_start), self._loop
-            ).result()
+        if news := self.intake.news(sightings, at_start):
+            with suppress(Exception):  # only the loop's closing ends `_take_in` early
+                asyncio.run_coroutine_threadsafe(self._take_in(news, at_start), self._loop).result()
 
     async def _take_in(self, sightings: list[Sighting], at_start: bool) -> None:
         take = partial(self.intake.take, sightings, old=at_start and self._taking_stock)
@@ -172,6 +171,12 @@ class Daemon:
         if self._refresh_timer:
             self._refresh_timer.cancel()
         self._refresh_timer = self._loop.call_later(seconds, self.pipeline.refresh)
+
+    async def _keep_house(self) -> None:
+        """In a large OUT this takes seconds at first, which the scan for new files needs more."""
+        await self.watcher.first_scan()
+        await asyncio.to_thread(remove_partial_files, self._sample.layout.out)
+        await self.handover.keep_lists()
 
     async def _tick(self) -> None:
         while True:

@@ -26,6 +26,20 @@ class Intake:
     def __init__(self, sample: Sample, outcomes: Outcomes) -> None:
         self._files, self._outcomes = sample.ledger.files, outcomes
         self._rules = NameRules(sample.config, sample.plan.kinds)
+        self._settled_at_start = set(map(hash, self._files.settled()))
+
+    def news(self, sightings: list[Sighting], at_start: bool) -> list[Sighting]:
+        """Spares the ledger what a restart finds as it was left. Safe on the watcher's thread."""
+        if not at_start:
+            self._settled_at_start.clear()
+        if not (settled := self._settled_at_start):
+            return sightings
+        kind, why_skipped = self._rules.kind, self._rules.why_skipped
+        return [
+            s
+            for s in sightings
+            if hash((s.name, *(s.stamp or ()), kind(s.name), why_skipped(s.name))) not in settled
+        ]
 
     def take(self, sightings: Sequence[Sighting], *, old: bool) -> list[Sighting]:
         """Inside a transaction. Returns the files that need work; `old` ones never do."""

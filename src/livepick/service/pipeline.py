@@ -12,7 +12,7 @@ from livepick.jobs.results import Detection, Outcome
 from livepick.jobs.source import ChangedError
 from livepick.picking.marks import Markup
 from livepick.service.arrivals import RECENT_MOVIES, Arrivals
-from livepick.service.committer import MAX_BATCH
+from livepick.service.committer import MAX_PATIENT
 from livepick.service.executors.interface import Executor
 from livepick.service.failures import MAX_CRASHES, diagnose
 from livepick.service.ledger.files import Failure, FileRecord
@@ -115,7 +115,7 @@ class Pipeline:
     def dispatch(self) -> None:
         for _ in range(MAX_POPS):
             rank, capacity = self._queue.next_rank(), self._executor.capacity
-            full = self._jobs >= capacity or len(self._running) >= capacity + MAX_BATCH
+            full = self._jobs >= capacity or len(self._running) >= capacity + MAX_PATIENT
             if rank is None or self._closed or (full and rank != URGENT):
                 return
             name = self._queue.pop()

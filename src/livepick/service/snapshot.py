@@ -56,8 +56,7 @@ class Finisher:
     async def _catch_up(self) -> None:
         """Returns at a moment when nothing is queued and no training is due."""
         pipeline = self._pipeline
-        while not (self._watcher.has_scanned or self._watcher.problem):
-            await asyncio.sleep(POLL_SECONDS)
+        await self._watcher.first_scan()
         while True:
             await self._trainer.sync()
             pipeline.hold_repicks(0)

@@ -1,5 +1,6 @@
 """Watches a folder from a thread. File events make it fast; rescans make it right."""
 
+import asyncio
 import itertools
 import logging
 import queue
@@ -67,6 +68,11 @@ class Watcher(events.FileSystemEventHandler):
     def stop(self) -> None:
         self._stopping = True
         self._hints.put(("", False))
+
+    async def first_scan(self) -> None:
+        """Wait until the folder has been listed once, or has turned out to be unreachable."""
+        while not (self.has_scanned or self.problem):
+            await asyncio.sleep(0.02)
 
     def look_again(self, name: str) -> None:
         """Report this file soon, changed or not."""

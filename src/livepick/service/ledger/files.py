@@ -134,6 +134,14 @@ class Files:
         query = "SELECT name FROM files WHERE state = 'waiting' ORDER BY id"
         return [name for (name,) in self._execute(query)]
 
+    def settled(self) -> Iterator[tuple[str, int, int, int, Kind, str | None]]:
+        """Name, stamp, kind and the rule that skips it, of each file that needs nothing more."""
+        return self._execute(
+            """SELECT name, size, mtime_ns, ctime_ns, kind, CASE why WHEN 'rule' THEN reason END
+            FROM files WHERE state != 'waiting' AND why IS NOT 'missing'
+            AND NOT (state = 'done' AND doubts)"""
+        )
+
     def stale(self, kind: Kind, model_version: int, settings: str) -> list[str]:
         """Names of the results made otherwise, oldest first."""
         query = """SELECT name FROM files JOIN file_tallies AS t USING (id)
