@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from molecules import random_views
+from numpy.lib.stride_tricks import sliding_window_view
 from scenes import SIDE, random_scene
 from scipy.special import expit
 
@@ -109,7 +110,8 @@ def gradients(weights: Weights, example: Example) -> tuple[np.ndarray, Weights]:
     trace: list[net.Layer] = []
     outputs, hidden, presence = net.run(weights, detail, shading, trace)
     loss, slope = loss_and_slope(outputs, wanted)
-    stem = net.stem_features(weights, detail)
+    patches = net.cell_patches(detail)
+    stem = net.stem_features(weights, patches)
     stem, hidden, slope = (a.reshape(shading.size, -1) for a in (stem, hidden, slope))
     present = wanted[..., net.CENTRE].max()
     loss = np.append(loss, PRESENCE_WEIGHT * (np.logaddexp(0, presence) - present * presence))
@@ -119,12 +121,14 @@ def gradients(weights: Weights, example: Example) -> tuple[np.ndarray, Weights]:
     found["presence"], context_slope = doubt * trace[-1].context, doubt * weights["presence"]
     slope = (slope @ weights["head"].T) * (hidden > 0)
     for layer, dilation in reversed(list(enumerate(net.DILATIONS))):
-        active, filtered = (a.reshape(shading.size, -1) for a in trace[layer][:2])
-        evidence, context = trace[layer][2:]
-        found[f"bias{layer}"] = ones @ slope
+        active, evidence, context = trace[layer]
+        active, filters = active.reshape(shading.size, -1), weights[f"filters{layer}"]
+        around = neighbourhoods(slope.reshape(*shading.shape, -1), dilation)
+        gain, by_filters = 1 + context @ weights[f"gain{layer}"], adjoint(around.T @ active)
+        found[f"filters{layer}"], found[f"bias{layer}"] = by_filters * gain, ones @ slope
         for name, total in (
-            (f"shift{layer}", ones @ slope),
-            (f"gain{layer}", ones @ (slope * filtered)),
+            (f"shift{layer}", found[f"bias{layer}"]),
+            (f"gain{layer}", np.sum(by_filters * filters, axis=0)),
         ):
             found[name] = np.outer(context, total)
             context_slope = context_slope + weights[name] @ total
@@ -132,19 +136,23 @@ def gradients(weights: Weights, example: Example) -> tuple[np.ndarray, Weights]:
         found[f"context{layer}"] = np.outer(evidence, context_slope)
         evidence_slope = weights[f"context{layer}"] @ context_slope
         context_slope, mean_slope, _ = np.split(evidence_slope, [CONTEXT, CONTEXT + CHANNELS])
-        gained = slope * (1 + context @ weights[f"gain{layer}"])
-        around = net.neighbourhoods(gained.reshape(*shading.shape, -1), dilation)
-        around = around.reshape(shading.size, -1)
-        found[f"filters{layer}"] = adjoint(around.T @ active)
-        back = around @ adjoint(weights[f"filters{layer}"])
+        back = around @ adjoint(filters * gain)
         back += mean_slope / shading.size
         back *= active > 0
         slope += back
     found["shading"], found["merge"] = shading.ravel() @ slope, stem.T @ slope
     slope = ((slope @ weights["merge"].T) * (stem > 0)).reshape(-1, STEM_CHANNELS)
-    found["stem"] = net.stem_patches(detail).reshape(len(slope), -1).T @ slope
+    places = sliding_window_view(patches, (net.STEM, net.STEM), (2, 3))[:, :, ::2, ::2]
+    found["stem"] = places.reshape(len(slope), -1).T @ slope
     found["stem_bias"] = np.tile(ones, 4) @ slope
     return loss, found
+
+
+def neighbourhoods(grid: np.ndarray, dilation: int) -> np.ndarray:
+    """A row for each cell, of its 3×3 neighbours' channels."""
+    padded = np.pad(grid, ((dilation, dilation), (dilation, dilation), (0, 0)))
+    windows = sliding_window_view(padded, (2 * dilation + 1,) * 2, (0, 1))
+    return np.moveaxis(windows[..., ::dilation, ::dilation], 2, -1).reshape(-1, 9 * CHANNELS)
 
 
 def adjoint(filters: np.ndarray) -> np.ndarray:

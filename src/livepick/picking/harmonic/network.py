@@ -5,12 +5,13 @@ layer also sees the mean of the one before over the whole image: that is how it 
 particle this micrograph holds. tools/pretrain fits the weights, on simulated images only.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 from livepick.arrays import Array
 
@@ -18,10 +19,12 @@ SPAN = 16  # pixels per particle diameter
 CELL = 4  # pixels per cell
 DILATIONS = (1, 1, 2, 4, 1, 2, 1)
 STEM = 6  # width of the first layer's filters
+PATCH = STEM + 2
+PAD = max(DILATIONS)
 OCTAVES = 4
 CENTRE, OFFSET, SIZE, JUNK = 0, slice(1, 3), 3, 4  # output channels
 
-_BAND_CELLS = 512  # their neighbourhoods fit the processor's cache
+_BAND_CELLS = 3000  # their neighbourhoods fit the processor's cache
 
 
 def normalise(pixels: Array) -> tuple[Array, Array]:
@@ -36,42 +39,52 @@ def normalise(pixels: Array) -> tuple[Array, Array]:
     sample = np.abs(detail[1::3, 1::3])
     unit = max(1.2 * float(np.quantile(sample, 0.6)), 0.05 * float(sample.mean()), 1e-3)
     shading -= np.median(shading)
-    return 2 * np.arcsinh(detail / (2 * unit)), np.arcsinh(shading / unit)
+    return 2 * _compress(detail / (2 * unit)), _compress(shading / unit)
 
 
-def neighbourhoods(grid: Array, dilation: int) -> Array:
-    """A (rows, columns, 3, 3, channels) view of each cell's neighbours, zero past the border."""
-    rows, columns, channels = grid.shape
-    padded = np.zeros((rows + 2 * dilation, columns + 2 * dilation, channels), np.float32)
-    padded[dilation:-dilation, dilation:-dilation] = grid
-    down, across, deep = padded.strides
-    strides = down, across, down * dilation, across * dilation, deep
-    return as_strided(padded, (rows, columns, 3, 3, channels), strides, writeable=False)
+def _compress(values: Array) -> Array:
+    """The inverse hyperbolic sine, several times faster than NumPy's."""
+    return np.asarray(np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values))
 
 
-def stem_patches(detail: Array) -> Array:
-    """A (rows, columns, 2, 2, STEM, STEM) view: four overlapping patches for each cell."""
-    padded = np.pad(detail, (STEM - 2) // 2)
-    down, across = padded.strides
-    shape = detail.shape[0] // CELL, detail.shape[1] // CELL, 2, 2, STEM, STEM
-    strides = CELL * down, CELL * across, 2 * down, 2 * across, down, across
-    return as_strided(padded, shape, strides, writeable=False)
+def _bands(grid: Array) -> Iterator[tuple[int, int]]:
+    rows, columns = grid.shape[:2]
+    return pairwise([*range(0, rows, max(1, _BAND_CELLS // columns)), rows])
 
 
-def _multiply(patches: Array, filters: Array) -> Array:
-    """Apply (inputs, outputs) filters to a view of patches, copying only a band at a time."""
-    rows, columns = patches.shape[:2]
-    result = np.empty((rows, patches[0].size // len(filters), filters.shape[1]), np.float32)
-    step = max(1, _BAND_CELLS // columns)
-    for row in range(0, rows, step):
-        band = patches[row : row + step].reshape(-1, len(filters))
-        np.matmul(band, filters, out=result[row : row + step].reshape(len(band), -1))
-    return result.reshape(rows, columns, -1)
+def add_convolution(target: Array, padded: Array, filters: Array, dilation: int) -> None:
+    """Add to `target` the 3×3 convolution of a grid that has PAD zeros all round.
+
+    Only a cell's left and right neighbours are copied: those above and below are other rows of
+    the same copy.
+    """
+    columns, channels = target.shape[1:]
+    grid = padded[PAD - dilation :, PAD - dilation :]
+    down, across, deep = grid.strides
+    shape = len(target) + 2 * dilation, columns, 3, channels
+    triples = as_strided(grid, shape, (down, across, across * dilation, deep), writeable=False)
+    for start, stop in _bands(target):
+        band = triples[start : stop + 2 * dilation].reshape(-1, 3 * channels)
+        sums = target[start:stop].reshape(-1, channels)
+        for row, part in enumerate(filters.reshape(3, -1, channels)):
+            sums += band[row * dilation * columns :][: len(sums)] @ part
 
 
-def _mean_cell(grid: Array) -> Array:
-    flat = grid.reshape(-1, grid.shape[-1])
-    return np.asarray(np.full(len(flat), 1 / len(flat), np.float32) @ flat)
+def cell_patches(detail: Array) -> Array:
+    """A (rows, columns, PATCH, PATCH) view of the pixels in and around each cell."""
+    padded = np.pad(detail, (PATCH - CELL) // 2)
+    return sliding_window_view(padded, (PATCH, PATCH))[::CELL, ::CELL]
+
+
+def stem_features(weights: Mapping[str, Array], patches: Array) -> Array:
+    """Per cell, the first layer's filters at four places within its patch."""
+    filters = np.zeros((PATCH, PATCH, 2, 2, len(weights["stem_bias"])), np.float32)
+    for y, x in product((0, 1), repeat=2):
+        place = filters[2 * y : 2 * y + STEM, 2 * x : 2 * x + STEM, y, x]
+        place[:] = weights["stem"].reshape(place.shape)
+    features = patches.reshape(-1, PATCH**2) @ filters.reshape(PATCH**2, -1)
+    features += np.tile(weights["stem_bias"], 4)
+    return np.maximum(features, np.zeros_like(features[0]), out=features)
 
 
 def describe_texture(detail: Array) -> Array:
@@ -102,7 +115,6 @@ class Layer(NamedTuple):
     """What back-propagation needs to know of one layer."""
 
     active: Array
-    filtered: Array
     evidence: Array
     context: Array
 
@@ -111,25 +123,24 @@ def run(
     weights: Mapping[str, Array], detail: Array, shading: Array, trace: list[Layer] | None = None
 ) -> Response:
     """Apply the network to what `normalise` gave. `trace` collects the layers, for training."""
-    state = _multiply(stem_features(weights, detail), weights["merge"])
-    state += shading[..., None] * weights["shading"]
+    (rows, columns), channels = shading.shape, len(weights["shading"])
+    state, patches = shading[..., None] * weights["shading"], cell_patches(detail)
+    for start, stop in _bands(state):
+        merged = stem_features(weights, patches[start:stop]) @ weights["merge"]
+        state[start:stop] += merged.reshape(-1, columns, channels)
+    padded = np.zeros((rows + 2 * PAD, columns + 2 * PAD, channels), np.float32)
+    active, lines = padded[PAD:-PAD, PAD:-PAD], state.reshape(rows, -1)
     texture, context = describe_texture(detail), np.zeros_like(weights["presence"])
     for layer, dilation in enumerate(DILATIONS):
-        active = np.maximum(state, 0)
-        evidence = np.concatenate([context, _mean_cell(active), texture, [1]], dtype=np.float32)
+        np.maximum(state, np.zeros_like(state[0]), out=active)  # faster than against a scalar
+        total = np.ones(padded.size // channels, np.float32) @ padded.reshape(-1, channels)
+        evidence = np.concatenate([context, total / shading.size, texture, [1]], dtype=np.float32)
         context = np.tanh(evidence @ weights[f"context{layer}"])
-        filtered = _multiply(neighbourhoods(active, dilation), weights[f"filters{layer}"])
         if trace is not None:
-            trace.append(Layer(active, filtered.copy(), evidence, context))
-        filtered *= 1 + context @ weights[f"gain{layer}"]
-        state += filtered
-        state += context @ weights[f"shift{layer}"] + weights[f"bias{layer}"]
-    hidden = np.maximum(state, 0, out=state)
-    outputs = _multiply(hidden, weights["head"]) + weights["head_bias"]
+            trace.append(Layer(active.copy(), evidence, context))
+        filters = weights[f"filters{layer}"] * (1 + context @ weights[f"gain{layer}"])
+        add_convolution(state, padded, filters, dilation)
+        lines += np.tile(context @ weights[f"shift{layer}"] + weights[f"bias{layer}"], columns)
+    hidden = np.maximum(state, np.zeros_like(state[0]), out=state)
+    outputs = hidden @ weights["head"] + weights["head_bias"]
     return Response(outputs, hidden, float(context @ weights["presence"]))
-
-
-def stem_features(weights: Mapping[str, Array], detail: Array) -> Array:
-    features = _multiply(stem_patches(detail), weights["stem"])
-    features += np.tile(weights["stem_bias"], 4)
-    return np.maximum(features, 0, out=features)
