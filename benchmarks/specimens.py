@@ -60,12 +60,13 @@ def specimens() -> Iterator[tuple[str, list[Lesson]]]:
         yield name, lessons
 
 
-def f1(picker: Picker, lessons: list[Lesson]) -> float:
+def f1(picker: Picker, lessons: list[Lesson], reach: float = 0.25) -> float:
+    """A pick is right within `reach` diameters of a particle."""
     hits = total = 0
     for lesson in lessons:
-        found = picker.pick(lesson.image, DIAMETER)
+        found = picker.pick(lesson.image, lesson.diameter_px)
         picks = found.xy[found.scores >= picker.threshold]
-        hits += match(picks, lesson.marks.particles, DIAMETER / 4)[0].sum()
+        hits += match(picks, lesson.marks.particles, reach * lesson.diameter_px)[0].sum()
         total += len(picks) + len(lesson.marks.particles)
     return 2 * hits / total
 

@@ -1,15 +1,16 @@
 """Judgements about teaching that hold for every method: which model, and which region next."""
 
-import itertools
 import math
 import statistics
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from livepick.arrays import Array
 from livepick.picking.interface import Candidates, Lesson, Marks, Picker, Trained
 from livepick.picking.scoring import match
+from livepick.protocol.base import Box
 
 _LESSONS_AT_EACH_END = 3  # the oldest and the newest reviewed micrographs judge a model
 _FEWEST_PARTICLES = 20
@@ -72,22 +73,24 @@ def _f1(counts: Array) -> Array:
     return np.asarray(2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1))
 
 
-def suggest_region(
-    shape: tuple[int, int], candidates: Candidates, diameter_px: float, marks: Marks
-) -> tuple[tuple[float, float, float, float], float] | None:
-    """The box not yet reviewed whose candidates the model is least sure of, and that doubt."""
-    xy, scores = candidates.xy, candidates.scores
-    doubt = scores * (1 - scores) * ~(marks.is_reviewed(xy) | marks.is_junk(xy))
+def regions(shape: tuple[int, int], diameter_px: float) -> list[Box]:
+    """Boxes that tile a micrograph, each about one screenful to review."""
     ys, xs = (
-        np.linspace(0, side, max(1, round(side / (_REGION_DIAMETERS * diameter_px))) + 1)
+        np.linspace(0, side, max(1, round(side / (_REGION_DIAMETERS * diameter_px))) + 1).tolist()
         for side in shape
     )
-    worth = np.histogram2d(xy[:, 1], xy[:, 0], (ys, xs), weights=doubt)[0].ravel()
-    boxes = [
-        (x0, y0, x1, y1)
-        for y0, y1 in itertools.pairwise(ys.tolist())
-        for x0, x1 in itertools.pairwise(xs.tolist())
-    ]
-    worth[marks.is_reviewed(np.reshape(boxes, (-1, 2, 2)).mean(axis=1))] = -1
+    return [(x0, y0, x1, y1) for y0, y1 in pairwise(ys) for x0, x1 in pairwise(xs)]
+
+
+def suggest_region(
+    shape: tuple[int, int], candidates: Candidates, diameter_px: float, marks: Marks
+) -> tuple[Box, float] | None:
+    """The region not yet reviewed whose candidates the model is least sure of, and that doubt."""
+    xy, scores, boxes = candidates.xy, candidates.scores, regions(shape, diameter_px)
+    doubt = scores * (1 - scores) * ~(marks.is_reviewed(xy) | marks.is_junk(xy))
+    corners = np.reshape(boxes, (-1, 2, 2))
+    edges = np.unique(corners[..., 1]), np.unique(corners[..., 0])
+    worth = np.histogram2d(xy[:, 1], xy[:, 0], edges, weights=doubt)[0].ravel()
+    worth[marks.is_reviewed(corners.mean(axis=1))] = -1
     best = int(worth.argmax())
     return (boxes[best], float(worth[best])) if worth[best] >= 0 else None
