@@ -169,6 +169,9 @@ diameter: 180
 ## Axis order of TIFF stacks that state none or a wrong one, slowest first, e.g. ZCYX.
 # stack_axes: ZCYX
 
+## Share of its brightness at which a filled nucleus ends [default: judged from the blur].
+# edge_level: 0.5
+
 ## Shape fitted to a nucleus in each slice. One of ellipse, circle.
 # outline_shape: ellipse
 

@@ -52,8 +52,8 @@ def whole(specimen: Specimen, source: Path) -> float:
     labels = tifffile.imread(Layout(source.parent).stack_outputs(source.name).labels)
     size = 4 * labels.size
     print(
-        f"{'×'.join(map(str, specimen.shape))}, {len(stack.signals)} nuclei: {seconds:.1f} s whole; "
-        f"F1 at IoU 0.7 {f1([overlaps(labels, stack.labels)], 0.7):.3f}; "
+        f"{'×'.join(map(str, specimen.shape))}, {len(stack.signals)} nuclei: "
+        f"{seconds:.1f} s whole; F1 at IoU 0.7 {f1([overlaps(labels, stack.labels)], 0.7):.3f}; "
         f"peak {peak / 1e6:.0f} MB, {peak / size:.1f}× the stack "
         f"({(peak - idle) / size:.1f}× without the interpreter and libraries)",
         flush=True,

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from support.stacks import Fit, f1, overlaps
 
+from livepick.nuclei.field import Field
 from livepick.nuclei.seeds import blob_response
 from livepick.simulate.stacks import Specimen, simulate_stack
 
@@ -24,6 +25,9 @@ SPECIMENS = {
     "flat": replace(BASE, flattening=0.4, shape=(10, 160, 160), count=6),
     "of many sizes": replace(BASE, size_spread=0.25),
     "elongated": replace(BASE, elongation=0.35),
+    "coarse": replace(
+        BASE, voxel_size_um=(2.5, 0.7, 0.7), shape=(10, 48, 48), blur_um=(1.2, 0.4, 0.4)
+    ),
     "pressed rims": replace(BASE, stain="rim", count=25, spacing=1, margin=0.5),
 }
 
@@ -31,7 +35,7 @@ SPECIMENS = {
 @pytest.mark.parametrize("name", SPECIMENS)
 def test_one_set_of_defaults_serves_many_specimens(fit, name):
     stack = simulate_stack(SPECIMENS[name], np.random.default_rng(1))
-    result = fit(stack.channels)
+    result = fit(stack.channels, SPECIMENS[name].voxel_size_um)
     assert result.volumes[0].stain == SPECIMENS[name].stain
     assert f1([overlaps(result.labels, stack.labels)], 0.7) >= 0.94
 
@@ -86,6 +90,13 @@ def test_nuclei_cut_by_the_border_are_fitted_and_flagged(fit, small):
     assert "border" in result.nuclei[table[:, 0].argmax()].flags
 
 
+def test_an_edge_level_of_a_half_gives_true_volumes_under_blur(fit):
+    stack = simulate_stack(replace(BASE, blur_um=(1.8, 0.5, 0.5)), np.random.default_rng(0))
+    as_seen, halfway = (fit(stack.channels, edge_level=level).labels for level in (None, 0.5))
+    assert np.count_nonzero(halfway) == pytest.approx(np.count_nonzero(stack.labels), rel=0.15)
+    assert np.count_nonzero(as_seen) > np.count_nonzero(halfway)
+
+
 def test_circles_and_the_squared_loss_are_options(fit, small):
     circles = fit(small.channels, outline_shape="circle")
     squared = fit(small.channels, outline_loss="squared")
@@ -118,6 +129,16 @@ def test_missing_values_spoil_only_their_nucleus(fit, small):
     result = fit(pixels)
     assert len(result.rows) == 5
     assert [row["c1_mean"] for row in result.rows if "missing_values" in row["flags"]] == [""]
+
+
+@given(st.tuples(*[st.integers(1, 5)] * 3))
+def test_the_field_interpolates_as_scipy_does(shape):
+    rng = np.random.default_rng(shape)
+    field = Field(rng.random(shape, np.float32), rng.uniform(1, 3, 3), 0, 0)
+    points = rng.uniform(-1, 4, (200, 3))
+    voxels = (points / field.spacing - 0.5).T
+    expected = ndimage.map_coordinates(field.values, voxels, order=1, mode="nearest")
+    np.testing.assert_allclose(field.at(points), expected, atol=1e-5)
 
 
 @given(st.integers(0, 2**32 - 1))

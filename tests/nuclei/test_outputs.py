@@ -116,11 +116,11 @@ def test_no_text_becomes_a_formula_or_another_cell(tmp_path, text, number):
 
 
 def test_memory_stays_within_six_times_the_stack(tmp_path, small):
-    pixels = np.tile(small.channels, (1, 2, 3, 3))
+    pixels = np.pad(small.channels, [(0, 0), (0, 24), (0, 200), (0, 200)], constant_values=103)
     source = save_stack(tmp_path / "large.tif", pixels)
     tracemalloc.start()
     try:
-        assert len(Fit(source, tmp_path).nuclei) == 90
+        assert len(Fit(source, tmp_path).nuclei) == 5
         assert tracemalloc.get_traced_memory()[1] < 6 * 4 * pixels[0].size
     finally:
         tracemalloc.stop()

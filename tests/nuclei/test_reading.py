@@ -134,7 +134,7 @@ def test_what_a_file_does_not_say_is_asked_for(tmp_path, small):
     tifffile.imwrite(path := tmp_path / "x.tif", small.channels, resolution=(72, 72))
     with pytest.raises(SetupError, match="--stack-axes"):
         Fit(path, tmp_path)
-    with pytest.raises(SetupError, match="no voxel size along Z, Y, X; .* --voxel-size"):
+    with pytest.raises(SetupError, match=r"no voxel size along Z, Y, X; .* --voxel-size"):
         Fit(path, tmp_path, stack_axes="CZYX")
     with pytest.raises(SetupError, match="too few to fit"):
         Fit(path, tmp_path, stack_axes="CZYX", voxel_size=(1000, 250, 250))
@@ -159,7 +159,7 @@ def test_ome_xml_that_claims_terabytes_is_refused(tmp_path, size):
     path = save_stack(tmp_path / "x.tif", RAMP, "TCZYX")
     claim = tifffile.tiffcomment(path).replace(f'{size}="', f'{size}="99999999999')
     tifffile.tiffcomment(path, claim.encode())
-    with pytest.raises(InputError, match="claims|damaged"):
+    with pytest.raises(InputError, match=r"claims|damaged"):
         read_all(path)
 
 
@@ -170,7 +170,7 @@ def test_tags_that_claim_terabytes_are_refused(tmp_path, dialect):
         for page in tiff.pages:
             for tag in ("ImageWidth", "ImageLength", "RowsPerStrip"):
                 page.tags[tag].overwrite(2_000_000)
-    with pytest.raises(InputError, match="claims|damaged"):
+    with pytest.raises(InputError, match=r"claims|damaged"):
         read_all(path)
 
 

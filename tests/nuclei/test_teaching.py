@@ -32,8 +32,8 @@ def mending(result, stack):
 def teach(tmp_path):
     def run(stack, edit, seed=None, name="first"):
         source = save_stack(tmp_path / f"{name}.tif", stack.channels)
-        assert train_nuclei([(source, [edit])], SETTINGS, seed, model := tmp_path / f"{name}.model")
-        return model
+        assert train_nuclei([(source, [edit])], SETTINGS, seed, source.with_suffix(".model"))
+        return source.with_suffix(".model")
 
     return run
 
@@ -102,5 +102,5 @@ def test_a_model_carries_its_diameter_and_goes_on_learning(teach, small, tmp_pat
     assert read_nuclei_model(model).examples.label_count == 2
     assert len(Fit(tmp_path / "first.tif", tmp_path, model, diameter_um=None).nuclei) == 5
     model.write_bytes(model.read_bytes()[:-100])
-    with pytest.raises(InputError, match="second.model: is not a livepick nuclei model"):
+    with pytest.raises(InputError, match=r"second\.model: is not a livepick nuclei model"):
         read_nuclei_model(model)

@@ -1,6 +1,6 @@
 """Nuclei through the daemon."""
 
-import csv
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,7 @@ import pytest
 import tifffile
 from support.daemon import livepick, wait_for
 from support.specimen import SIZE, micrograph
+from support.stacks import read_table, save_stack
 
 from livepick.errors import RefusedError
 from livepick.simulate.stacks import Specimen, simulate_stack
@@ -18,16 +19,7 @@ SPECIMEN = Specimen(shape=(16, 112, 128), count=5)
 
 def deliver_stack(folder, name, seed=0):
     channels = simulate_stack(SPECIMEN, np.random.default_rng(seed)).channels
-    sizes = dict(
-        zip(
-            ("PhysicalSizeZ", "PhysicalSizeY", "PhysicalSizeX"), SPECIMEN.voxel_size_um, strict=True
-        )
-    )
-    (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
-    tifffile.imwrite(
-        hidden := folder / ".incoming", channels, ome=True, metadata={"axes": "CZYX", **sizes}
-    )
-    return hidden.rename(path)
+    return save_stack(folder / name, channels)
 
 
 def nuclei_of(daemon, name):
@@ -45,12 +37,7 @@ def test_one_daemon_routes_stacks_and_micrographs(make_daemon):
     labels = tifffile.imread(daemon.out / "nuclei/light/a_labels.ome.tif")
     assert event.count == len(np.unique(labels)) - 1 >= 4
     table = daemon.out / "nuclei.csv"
-    wait_for(
-        lambda: (
-            table.exists()
-            and len(list(csv.DictReader(table.read_text().splitlines()))) == event.count
-        )
-    )
+    wait_for(lambda: table.exists() and len(read_table(table)) == event.count)
     with pytest.raises(RefusedError, match="has nuclei"):
         daemon.client.pick("light/a.tif")
 
@@ -84,3 +71,14 @@ def test_corrections_refit_teach_and_outlive_the_source(make_daemon, tmp_path):
         tifffile.imread(out / "nuclei/1_labels.ome.tif") for out in (snapshot, tmp_path / "again")
     )
     np.testing.assert_array_equal(live, again)
+
+
+def test_a_worker_that_aborts_costs_no_other_stack(make_daemon):
+    daemon = make_daemon(*NUCLEI).start()
+    for seed in range(3):
+        deliver_stack(daemon.folder, f"{seed}.tif", seed)
+    wait_for(lambda: daemon.client.status().done)
+    for worker in daemon.children():
+        worker.send_signal(signal.SIGABRT)  # as GLPK ends a process
+    deliver_stack(daemon.folder, "later.tif")
+    daemon.wait(done=4, failed=0)

@@ -20,6 +20,8 @@ class NucleiSettings(Settings):
     """Name or zero-based index of the channel that outlines the nuclei."""
     stack_axes: Annotated[str, Field(pattern=r"^[TZCYXtzcyx]{3,5}$")] | None = None
     """Axis order of TIFF stacks that state none or a wrong one, slowest first, e.g. ZCYX."""
+    edge_level: Annotated[float, Field(ge=0.05, le=0.9)] | None = None
+    """Share of its brightness at which a filled nucleus ends [default: judged from the blur]."""
     outline_shape: Literal["ellipse", "circle"] = "ellipse"
     """Shape fitted to a nucleus in each slice."""
     outline_loss: Literal["robust", "squared"] = "robust"

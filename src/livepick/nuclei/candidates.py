@@ -17,15 +17,19 @@ from livepick.nuclei.ellipsoids import (
     snap,
 )
 from livepick.nuclei.field import Field
-from livepick.nuclei.levels import edge_levels
+from livepick.nuclei.levels import edge_levels, seen_shares
 from livepick.nuclei.seeds import find_seeds
 from livepick.nuclei.traits import describe
 
 STAIN_SAMPLE = 40
-MAX_OVERLAP = 0.3
+MAX_OVERLAP = 0.25
 MIN_MERIT = 0.55
+ODD_SIZE_COST, STRETCH_COST = 0.08, 0.3  # in merit
+USUAL_ELONGATION = 0.9
 LIKE_TYPICAL = {"filled": 4.0, "rim": 5.5}
 ALIGNMENT_WEIGHT = {"filled": 11, "rim": 30}
+BRIGHTNESS_WEIGHT = 0.3
+SMALLNESS_WEIGHT = 7.5
 MIN_CONTRAST_IN_NOISE = 8
 MIN_SHARE_OF_CONTRAST = 0.2
 MIN_SHARE_OF_VOLUME = 0.2  # for a nucleus cut by the border; a smaller sliver says nothing
@@ -69,12 +73,14 @@ class Survey:
     ellipsoids: Ellipsoids
     traits: Array  # (n,) of TRAITS
     typical: Typical
+    edge_level: float | None = None  # as in the settings
 
     def levels(self, traits: Array) -> Array | None:
         """Where the nuclei end, if not simply on the ridge of a rim."""
         if self.stain == "rim":
             return None
-        return edge_levels(self.field, traits, self.typical.sharpness, self.typical.rise)
+        seen = seen_shares(self.field, traits, self.typical.sharpness, self.typical.rise)
+        return edge_levels(traits, self.edge_level or seen)
 
     def settled(self, ellipsoids: Ellipsoids, traits: Array) -> Ellipsoids:
         """Moved from the steepest slope, which is surest to find, to the level of the edge."""
@@ -90,15 +96,14 @@ class Survey:
             return np.asarray(4 * np.log(np.maximum(values, 1e-30) / (least + 1e-30)))
 
         typical = self.typical
+        brightness = excess(traits["contrast"], typical.contrast) + excess(
+            traits["rise"], typical.rise
+        )
         likeness = (
             LIKE_TYPICAL[self.stain]
             + ALIGNMENT_WEIGHT[self.stain] * (traits["alignment"] - typical.merit)
-            + BW
-            * np.minimum(
-                excess(traits["contrast"], typical.contrast) + excess(traits["rise"], typical.rise),
-                4,
-            )
-            - NEG * np.minimum(traits["size"], 0) ** 2
+            + BRIGHTNESS_WEIGHT * np.minimum(brightness, 4)
+            - SMALLNESS_WEIGHT * np.minimum(traits["size"], 0) ** 2
         )
         sliver = excess(traits["volume"], MIN_SHARE_OF_VOLUME * self.typical.volume)
         evidence = [
@@ -110,25 +115,20 @@ class Survey:
         return np.asarray(np.clip(np.min(evidence, 0), -CERTAIN, CERTAIN))
 
 
-BW = 0.3
-NEG = 7.5
-SZ = 0.2
-EL = 0.3
-
-
 def merit(traits: Array) -> Array:
     """How much like a whole nucleus the shape is, whatever its brightness; at most 1."""
-    stretched = np.maximum(traits["elongation"] - 0.9, 0)
-    return np.asarray(traits["alignment"] - SZ * traits["size"] ** 2 - EL * stretched**2)
+    stretched = np.maximum(traits["elongation"] - USUAL_ELONGATION, 0)
+    cost = ODD_SIZE_COST * traits["size"] ** 2 + STRETCH_COST * stretched**2
+    return np.asarray(traits["alignment"] - cost)
 
 
-def survey(field: Field, stain: Stain | None) -> Survey:
+def survey(field: Field, stain: Stain | None, edge_level: float | None) -> Survey:
     """With no stain given, the strongest seeds of both kinds are tried and the better wins."""
     kinds: tuple[Stain, ...] = (stain,) if stain else ("filled", "rim")
     seeds = {kind: Ellipsoids.spheres(*find_seeds(field, kind)) for kind in kinds}
     if stain is None:
         stain = max(kinds, key=lambda k: _support(_grow(field, seeds[k][:STAIN_SAMPLE], k)))
-    found = _grow(field, seeds[stain], stain)
+    found = replace(_grow(field, seeds[stain], stain), edge_level=edge_level)
     kept = found.ellipsoids.distinct() & (found.odds(found.traits) > -CERTAIN)
     traits = found.traits[kept]
     return replace(found, ellipsoids=found.settled(found.ellipsoids[kept], traits), traits=traits)

@@ -68,8 +68,10 @@ class Ellipsoids:
 
     def along_rays(self, radii: Array) -> Array:
         """Points (n, rays, radii, 3), where radius 1 is the surface."""
-        spokes = RAYS @ self.shapes
-        return np.asarray(self.centres[:, None, None] + spokes[:, :, None] * radii[:, None])
+        # One matrix product: broadcasting over a last axis of three is ten times slower.
+        inner = np.insert((RAYS[:, None] * radii[:, None]).reshape(-1, 3), 3, 1, axis=1)
+        affine = np.concatenate([self.shapes, self.centres[:, None]], axis=1)
+        return np.asarray(inner @ affine).reshape(len(self), len(RAYS), len(radii), 3)
 
     def radius_of(self, point: Array) -> Array:
         """How far out a point lies in each: 0 at the centre, 1 on the surface."""

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 from livepick.arrays import Array
 
@@ -29,13 +28,32 @@ class Field:
         return np.asarray(self.extent / self.values.shape)
 
     def at(self, points: Array) -> Array:
-        """Values at (..., 3) positions; beyond the stack, those of its nearest face."""
-        voxels = np.moveaxis(points / self.spacing - 0.5, -1, 0)
-        return np.asarray(ndimage.map_coordinates(self.values, voxels, order=1, mode="nearest"))
+        """Values at (..., 3) positions; beyond the stack, those of its nearest face.
+
+        Trilinear, in under half the time of SciPy's `map_coordinates`, which would dominate a fit.
+        """
+        _, height, width = self.values.shape
+        first, axes = np.zeros(points.shape[:-1], np.intp), []
+        for axis, stride in enumerate((height * width, width, 1)):
+            last = self.values.shape[axis] - 1
+            voxel = (points[..., axis] * (1 / self.spacing[axis]) - 0.5).astype(np.float32)
+            whole = np.floor(np.fmin(np.fmax(voxel, 0, out=voxel), max(last - 1, 0)))
+            first += whole.astype(np.intp) * stride
+            axes.append((min(last, 1) * stride, np.minimum(voxel - whole, 1)))
+        return _blend(self.values.ravel(), first, axes)
 
     def holds(self, points: Array) -> Array:
         within = (points >= 0) & (points <= self.extent)
         return np.asarray(within[..., 0] & within[..., 1] & within[..., 2])
+
+
+def _blend(flat: Array, first: Array, axes: list[tuple[int, Array]]) -> Array:
+    """Each of `axes` is the step to the next voxel, and that voxel's weight."""
+    if not axes:
+        return flat.take(first)
+    (step, weight), *rest = axes
+    near = _blend(flat, first, rest)
+    return np.asarray(near + weight * (_blend(flat[step:], first, rest) - near))
 
 
 def make_field(stack: Array, voxel: Array) -> Field:
@@ -58,7 +76,8 @@ def shrink(stack: Array, extent: Array, spacing: float) -> Array:
     depth, height, width = map(int, np.clip(np.round(extent / spacing), 1, stack.shape))
     planes = np.empty((len(stack), height, width), np.float32)
     for plane, source in zip(planes, stack, strict=True):
-        finite = np.nan_to_num(source.astype(np.float32), copy=False, posinf=0, neginf=0)
+        finite = source.astype(np.float32)
+        finite[~np.isfinite(finite)] = 0
         plane[:] = cv2.resize(finite, (width, height), interpolation=cv2.INTER_AREA)
     if depth == len(stack):
         return planes

@@ -18,7 +18,8 @@ DOUBT = 4  # a candidate this far below even odds could still be a nucleus
 
 def survey_stack(stack: Array, voxel: Array, settings: NucleiSettings) -> Survey:
     """`voxel` is the voxel's size (z, y, x) in nucleus diameters."""
-    return survey(make_field(stack, voxel), None if settings.stain == "auto" else settings.stain)
+    stain = None if settings.stain == "auto" else settings.stain
+    return survey(make_field(stack, voxel), stain, settings.edge_level)
 
 
 def choose(found: Survey, model: NucleiModel, edits: Sequence[NucleiEdit], voxel: Array) -> Roster:

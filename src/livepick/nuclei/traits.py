@@ -6,7 +6,6 @@ from livepick.arrays import Array
 from livepick.config.nuclei import Stain
 from livepick.nuclei.ellipsoids import BALL, RAYS, Ellipsoids
 from livepick.nuclei.field import Field
-from livepick.nuclei.levels import SHARP
 
 TRAITS = np.dtype(
     [
@@ -17,8 +16,8 @@ TRAITS = np.dtype(
         ("seen", float),  # share of the surface that is within the stack
         ("volume", float),  # within the stack, relative to a whole nucleus of typical diameter
         ("texture", float),  # unevenness of the interior, relative to the contrast
-        ("background", float),  # brightness around it; the field holds roots of brightness
-        ("rise", float),  # brightness of the interior above that
+        ("background", float),  # brightness around it, or within a rim; the field holds its root
+        ("rise", float),  # brightness of the stain above that
         ("sharpness", float),  # slope of the edge along z, in rises per diameter
     ]
 )
@@ -62,12 +61,15 @@ def _describe(field: Field, ellipsoids: Ellipsoids, stain: Stain) -> Array:
     traits["volume"] = axes.prod(1) * within.mean(1)
     traits["texture"] = interior.std((1, 2)) / (np.abs(traits["contrast"]) + 1e-30)
 
-    light = profile**2
-    background = np.percentile(light[..., 5], 30, axis=1)
-    rise = np.maximum(light[..., :2].mean(1).max(1) - background, 1e-3 * background + 1e-30)
+    light = profile.astype(float) ** 2
+    if stain == "filled":
+        stained, background = light[..., :2], np.median(light[..., 5], axis=1)
+    else:
+        stained, background = light[..., 2:4], light[..., :2].mean((1, 2))
+    rise = np.maximum(stained.mean(1).max(1) - background, 1e-3 * background + 1e-30)
     fall = (light[..., 2] - light[..., 3]) * (seen & _POLAR)
     run = (_PROFILE[3] - _PROFILE[2]) * np.linalg.norm(ellipsoids.shapes[:, 0], axis=1)
     poles = (seen & _POLAR).sum(1)
     traits["background"], traits["rise"] = background, rise
-    traits["sharpness"] = np.where(poles, fall.sum(1) / np.maximum(poles, 1) / rise / run, SHARP)
+    traits["sharpness"] = np.where(poles, fall.sum(1) / np.maximum(poles, 1) / rise / run, np.inf)
     return traits

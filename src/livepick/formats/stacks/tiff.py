@@ -44,7 +44,7 @@ def _check_chain(tiff: Any) -> None:
 
 
 def _check_description(tiff: Any) -> None:
-    """OME-XML is written last. tifffile drops it if cut short, and channels would pass as slices."""
+    """OME-XML comes last. tifffile drops it if cut short, and channels would pass as slices."""
     layout, file, page = tiff.tiff, tiff.filehandle, tiff.pages.first
     file.seek(page.offset)
     (count,) = struct.unpack(layout.tagnoformat, file.read(layout.tagnosize))
