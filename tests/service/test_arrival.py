@@ -106,6 +106,18 @@ def test_pausing_and_preallocating_writers_are_waited_for(make_daemon, whole, op
     assert first.count == second.count > 0
 
 
+def test_a_preallocated_file_that_is_filled_very_late_loses_its_flag(make_daemon, whole):
+    daemon = make_daemon(*POLLING, "--quiet-time", 0.3).start()
+    (daemon.folder / "x.mrc").write_bytes(whole[:5000].ljust(len(whole), b"\0"))
+    daemon.wait(done=1)
+    assert "all zero" in daemon.client.pick("x.mrc").flags[0]
+    with (daemon.folder / "x.mrc").open("r+b") as file:
+        file.write(whole)
+    wait_for(lambda: daemon.files()["x.mrc"].revision > 1)
+    assert not daemon.client.pick("x.mrc").flags
+    assert f1(star_positions(daemon.out, "x"), specimen()[1]) > 0.8
+
+
 def test_a_tiff_movie_is_not_taken_for_its_first_frames(daemon):
     frames = np.random.default_rng(0).poisson(5, (4, 96, 128)).astype(np.uint8)
     with (daemon.folder / "movie.tif").open("w+b") as file, tifffile.TiffWriter(file) as movie:
@@ -162,21 +174,43 @@ def test_report_34_rsync_with_times_in_1980_and_the_future(daemon, tmp_path, pro
     assert len(daemon.events("picks")) == 2
 
 
-def test_reports_30_31_32_a_share_without_events_that_comes_and_goes(make_daemon, tmp_path):
-    daemon, away = make_daemon(*POLLING).start(), tmp_path / "away"
+def test_report_30_rescans_find_files_without_any_events(make_daemon):
+    daemon = make_daemon(*POLLING).start()
+    for done, name in enumerate(("1.mrc", "new/folder/2.mrc", "new/folder/3.mrc"), 1):
+        daemon.deliver(name, tiny())
+        daemon.wait(done=done)
+
+
+def test_report_31_a_share_that_was_away_is_caught_up_with(make_daemon, tmp_path):
+    daemon, away = make_daemon(*SIZE, "--rescan-interval", 0.1).start(), tmp_path / "away"
     daemon.deliver("a/1.mrc", tiny(1))
     daemon.wait(done=1, healthy=True)
-
     daemon.folder.rename(away)
     assert "unreachable" in daemon.wait(healthy=False).notices[0]
     deliver(away, "a/2.mrc", tiny(2))
-    daemon.folder.mkdir()
-    wait_for(lambda: "mounted" in daemon.client.status().notices[0])
+    daemon.restart().wait(done=1, failed=0, healthy=False)
+    away.rename(daemon.folder)
+    daemon.wait(done=2, healthy=True, stale=0)
+    assert [event.name for event in daemon.events("picks")] == ["a/1.mrc", "a/2.mrc"]
 
+
+def test_report_32_an_empty_mount_point_repeats_and_deletes_nothing(make_daemon, tmp_path, whole):
+    daemon, away = make_daemon(*POLLING).start(), tmp_path / "away"
+    daemon.deliver("a/1.mrc", tiny(1))
+    (daemon.folder / "a/2.mrc").write_bytes(whole[:5000])
+    wait_for_reason(daemon, "a/2.mrc", "bytes")
+    daemon.wait(done=1, waiting=1, healthy=True)
+    daemon.folder.rename(away)
+    daemon.folder.mkdir()
+    wait_for(lambda: "mounted" in " ".join(daemon.client.status().notices))
+    wait_for_reason(daemon, "a/2.mrc", "unreachable")
+    assert (daemon.out / "picks/a/1_autopick.star").exists()
+
+    (away / "a/2.mrc").write_bytes(whole)
     shutil.copytree(away, tmp_path / "remounted")
     (tmp_path / "remounted").rename(daemon.folder)
     daemon.wait(done=2, healthy=True, stale=0)
-    assert [event.name for event in daemon.events("picks")] == ["a/1.mrc", "a/2.mrc"]
+    assert [event.name for event in daemon.events("picks", "failed")] == ["a/1.mrc", "a/2.mrc"]
 
 
 def test_a_new_arrival_goes_ahead_of_the_backlog(make_daemon):

@@ -8,7 +8,7 @@ import pytest
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
-from support.daemon import deliver, wait_for
+from support.daemon import Daemon, deliver, wait_for
 from support.specimen import SIZE, f1, micrograph, specimen, star_positions, tiny
 
 from livepick.config.daemon import FolderSettings
@@ -93,15 +93,36 @@ def test_no_two_inputs_share_an_output(names):
     assert len(stems) == len(names)
 
 
-def test_reports_19_25_26_27_names_stay_apart_and_the_tree_is_mirrored(daemon):
-    stems = ["a/001", "b/001", "G_1/Data/x_07.56.47", "G_1/Data/x_07.56.48", "G_2/Data/a b+é"]
-    for seed, stem in enumerate(stems):
-        daemon.deliver(f"{stem}.mrc", micrograph(seed))
-    daemon.wait(done=5)
-    tifffile.imwrite(daemon.folder / "a/001.tif", micrograph(5)[::-1])
-    daemon.wait(done=6)
-    for seed, stem in enumerate([*stems, "a/001_tif"]):
-        assert f1(star_positions(daemon.out, stem), specimen(seed)[1]) > 0.7
+STEMS = ["a/001", "b/001", "G_1/Data/x", "G_2/Data/x", "x_07.56.47", "x_07.56.48", "a b+é"]
+
+
+@pytest.fixture(scope="module")
+def picked(tmp_path_factory):
+    """Says whether the outputs with these stems each hold the picks of their own input."""
+    with Daemon(tmp_path_factory.mktemp("names"), *SIZE) as daemon:
+        for seed, stem in enumerate(STEMS):
+            daemon.deliver(f"{stem}.mrc", micrograph(seed))
+        daemon.wait(done=len(STEMS))
+        tifffile.imwrite(daemon.folder / "a/001.tif", micrograph(len(STEMS))[::-1])
+        daemon.wait(done=len(STEMS) + 1)
+    truths = {stem: specimen(seed)[1] for seed, stem in enumerate([*STEMS, "a/001_tif"])}
+    return lambda *stems: all(f1(star_positions(daemon.out, s), truths[s]) > 0.7 for s in stems)
+
+
+def test_report_19_summed_micrographs_are_picked_as_they_are(picked):
+    assert picked(*STEMS)
+
+
+def test_report_25_equal_names_stay_apart(picked):
+    assert picked("a/001", "b/001", "a/001_tif")
+
+
+def test_report_26_the_whole_tree_is_mirrored(picked):
+    assert picked("G_1/Data/x", "G_2/Data/x")
+
+
+def test_report_27_only_the_last_extension_is_stripped(picked):
+    assert picked("x_07.56.47", "x_07.56.48", "a b+é")
 
 
 def test_odd_entries_stop_nothing(daemon):

@@ -222,8 +222,8 @@ class Pipeline:
             self.submit(sibling, BACKLOG)
 
     async def _handle(self, then: FileRecord, step: Step, error: Exception) -> None:
-        name, folder = then.name, self._sample.folder
-        why, reason = diagnose(error, folder / name)
+        name = then.name
+        why, reason = diagnose(error, self._sample.folder / name)
         waiting = self.arrivals[name]
         waiting.crashes += why == "crash"
         if why == "internal":
@@ -231,7 +231,7 @@ class Pipeline:
         if why == "crash" and waiting.crashes < MAX_CRASHES:
             log.warning("%s; trying again", reason)
             self._later(name, 0)
-        elif why == "missing" and (self._watcher.problem or not folder.is_dir()):
+        elif why == "missing" and self._watcher.is_folder_away():
             waiting.reason = "the watched folder is unreachable"
             self._later(name, RETRY_SECONDS)
         elif why is None:

@@ -61,6 +61,14 @@ class Watcher(events.FileSystemEventHandler):
     def unreadable(self) -> dict[str, str]:
         return dict(self._tree.unreadable)
 
+    def is_folder_away(self) -> bool:
+        """As of now: a job can miss its file before any scan has missed the share."""
+        try:
+            status = self._root.stat()
+        except OSError:
+            return True
+        return bool(self.problem) or self._filled_root not in ((), (status.st_dev, status.st_ino))
+
     def start(self) -> None:
         # A daemon thread, because a stat on a dead share can block for ever.
         threading.Thread(target=self._run, name="watcher", daemon=True).start()
