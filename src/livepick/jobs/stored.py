@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from livepick.config.cascade import MAX_PIXELS_PER_PARTICLE
 from livepick.config.exposures import ExposureSettings
 from livepick.errors import InputError
 from livepick.formats.layout import Layout
@@ -64,7 +65,5 @@ def stored_micrograph(
 
 def keep_image(stored: StoredMicrograph, diameter_px: float) -> None:
     """Store a corrected micrograph finely enough for either picker."""
-    from livepick.picking.cascade import MAX_PIXELS_PER_PARTICLE
-
     image = stored.reduced(diameter_px, MAX_PIXELS_PER_PARTICLE)
     write_reduced(stored.kept_image, image, durable=True)
