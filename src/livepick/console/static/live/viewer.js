@@ -64,7 +64,13 @@ export async function step(by) {
   const file = session.done[position() + by];
   if (!file || !(await open(file.name))) return;
   const ahead = session.done[position() + by];
-  if (ahead?.kind === "picks") preview(ahead.name).catch(() => {}); // said when it is opened
+  if (ahead?.kind === "picks") prepare(ahead).catch(() => {}); // said when it is opened
+}
+
+/** Has a file's image fetched and its picks renewed while the operator looks at another. */
+async function prepare({ name, model_version }) {
+  await preview(name);
+  if (model_version !== liveVersion("picks")) await ask("pick", { name });
 }
 
 /** Returns whether the file came on screen: a later load or a hold overtakes this one. */

@@ -32,34 +32,34 @@ export function paintMarks(context, { picks, removed, reviewed, junk }, diameter
     }
     outline(context, "removed", lineWidth);
   }
-  const rings = {};
+  const centres = {};
   for (const pick of picks) {
-    const [x, y] = stage.toScreen(pick.x, pick.y);
-    if (!visible(x, y)) continue;
-    (rings[pick.origin] ??= ringPainter(context, radius, pick.origin, lineWidth))(x, y);
+    const centre = stage.toScreen(pick.x, pick.y);
+    if (visible(...centre)) (centres[pick.origin] ??= []).push(centre);
   }
+  for (const origin in centres) paintRings(context, centres[origin], radius, origin, lineWidth);
 }
 
 /** Thousands of small rings are copied from one picture, which is far quicker than stroking. */
-function ringPainter(context, radius, name, lineWidth) {
-  const stroke = (target, x, y) => {
+function paintRings(context, centres, radius, name, lineWidth) {
+  const stroke = (target, [x, y]) => {
     target.beginPath();
     circle(target, x, y, radius);
     outline(target, name, lineWidth);
   };
-  if (radius > MOST_COPIED_RADIUS_PX) return (x, y) => stroke(context, x, y);
+  if (radius > MOST_COPIED_RADIUS_PX) return centres.forEach((centre) => stroke(context, centre));
   const { a: across, d: down } = context.getTransform();
   const half = Math.ceil((radius + lineWidth + 1) * across);
   const ring = new OffscreenCanvas(2 * half, 2 * half);
   const inRing = ring.getContext("2d");
   inRing.setTransform(across, 0, 0, across, half, half);
-  stroke(inRing, 0, 0);
+  stroke(inRing, [0, 0]);
   const picture = ring.transferToImageBitmap();
-  return (x, y) => {
-    context.resetTransform();
+  context.resetTransform();
+  for (const [x, y] of centres) {
     context.drawImage(picture, Math.round(x * across) - half, Math.round(y * down) - half);
-    context.scale(across, down);
-  };
+  }
+  context.scale(across, down);
 }
 
 export function paintJunk(context, discs) {
