@@ -90,6 +90,15 @@ def test_half_copied_files_wait_and_then_fail(light, tmp_path, name):
             read_all(path)
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", REAL_STACKS)
+def test_real_files_wait_while_their_end_is_preallocated(light, tmp_path, name):
+    content = (light / name).read_bytes()
+    (tmp_path / name).write_bytes(content[: len(content) * 99 // 100].ljust(len(content), b"\0"))
+    with pytest.raises(NotReadyError):
+        read_all(tmp_path / name, arrival=Arrival())
+
+
 def test_the_letter_case_of_an_ending_does_not_matter(light, tmp_path):
     for name in ("cluster.nd2", "toxo.dv", "xz-example.lif", "xyz__multiple_images.czi"):
         assert len(read_all(shutil.copyfile(light / name, tmp_path / name.upper())))
@@ -170,6 +179,13 @@ def test_tags_that_claim_terabytes_are_refused(tmp_path, dialect):
         for page in tiff.pages:
             for tag in ("ImageWidth", "ImageLength", "RowsPerStrip"):
                 page.tags[tag].overwrite(2_000_000)
+    with pytest.raises(InputError, match=r"claims|damaged"):
+        read_all(path)
+
+
+def test_a_dv_header_that_claims_terabytes_is_refused(light, tmp_path):
+    content = (light / "toxo.dv").read_bytes()
+    (path := tmp_path / "x.dv").write_bytes(np.full(3, 40_000, "<i4").tobytes() + content[12:])
     with pytest.raises(InputError, match=r"claims|damaged"):
         read_all(path)
 

@@ -135,7 +135,7 @@ def _doubts(path: Path, last: Series, blank_end: bool, arrival: Arrival) -> list
 
 def _ends_in_zeros(path: Path, series: Series, arrival: Arrival) -> bool:
     with decoding(lambda cause: arrival.incomplete(path, f"its last plane is unreadable: {cause}")):
-        block = series.read_block(series.blocks - 1)
+        block = series.read_block(series.last_stored % series.blocks)
     return not block.ravel()[-TAIL_ROWS * series.shape[2] :].any()
 
 

@@ -28,6 +28,7 @@ class Series:
     spacing_um: Spacing  # z, y, x
     channel_names: Sequence[str | None] = ()
     bits: int | None = None  # that the detector fills
+    last_stored: int = -1  # the block that lies last in the file
     zeros_are_data: bool = False  # being compressed or indexed, it cannot be preallocated space
     open_ended: bool = False  # nothing in the file says how many slices it will have
     assumed_depth: bool = False  # nothing in the file says that its pages are slices

@@ -128,7 +128,8 @@ def _czi_series(entries: list[Any], metadata: ElementTree.Element, file_size: in
     sizes = {axis: len({e.start[e.axes.index(axis)] for e in entries}) for axis in outer}
     if len(entries) != math.prod(sizes.values()):
         raise ValueError(f"it has {len(entries)} of {math.prod(sizes.values())} planes")
-    last = max(entries, key=lambda entry: entry.file_position).data_segment()
+    last_stored = int(np.argmax([entry.file_position for entry in entries]))
+    last = entries[last_stored].data_segment()
     if last.data_offset + last.data_size > file_size:
         raise ValueError("its pixels reach past the end of the file")
     lengths = (metadata.findtext(f".//Scaling//Distance[@Id='{axis}']/Value") for axis in "ZYX")
@@ -142,5 +143,6 @@ def _czi_series(entries: list[Any], metadata: ElementTree.Element, file_size: in
         spacing_um=spacing(*(number(length) * 1e6 for length in lengths)),
         channel_names=[channel.get("Name") for channel in channels],
         bits=int(number(metadata.findtext(".//Information/Image/ComponentBitCount"))),
+        last_stored=last_stored,
         zeros_are_data=bool(first.compression),
     )
