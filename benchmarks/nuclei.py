@@ -70,6 +70,7 @@ def per_nucleus(stain: np.ndarray) -> None:
 
 
 def hessian_eigenvalues(stain: np.ndarray) -> None:
+    """By finite differences, the faster of scikit-image's two ways."""
     for scale in SCALES:
         hessian_matrix_eigvals(hessian_matrix(stain, scale / VOXEL, use_gaussian_derivatives=False))
 

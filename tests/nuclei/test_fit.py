@@ -8,8 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
+from livepick.config.nuclei import NucleiSettings
 from livepick.nuclei.conics import ConicProblem, FitError, dual_program, solve_squared
 from livepick.nuclei.ellipses import as_ellipses, distances, fit_robustly
+from livepick.nuclei.field import make_field
+from livepick.nuclei.outlines import Outline, trace
 from livepick.simulate.outlines import simulate_outline
 
 seeds = st.integers(0, 2**32 - 1)
@@ -90,6 +93,14 @@ def test_conics_become_ellipses_only_if_they_are():
     np.testing.assert_allclose(centres[0], [1, -2])
     np.testing.assert_allclose(spreads[0], np.diag([4, 1]))
     assert np.isnan(spreads[1:]).all()
+
+
+def test_an_outline_with_no_edge_near_keeps_its_ellipsoid_and_has_no_quality():
+    field = make_field(np.ones((20, 40, 40)), np.full(3, 0.1))
+    rough = Outline.of_ellipsoid(np.array([1.0, 2, 2]), np.diag([0.4, 0.5, 0.6]))
+    traced = trace(field, rough, np.arange(0.05, 2, 0.1), "rim", None, NucleiSettings())
+    assert traced.quality == 0
+    np.testing.assert_allclose(np.median(traced.spreads, 0), rough.spreads[0], atol=0.03)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tifffile
 from scipy import ndimage
 from support.stacks import Fit, f1, overlaps, save_stack
 
@@ -85,6 +86,26 @@ def test_adding_faint_nuclei_teaches_to_find_them(fit, teach):
     untaught, taught = (fit(second.channels, model=chosen) for chosen in (None, model))
     assert f1([overlaps(untaught.labels, second.labels)], 0.5) < 0.9
     assert f1([overlaps(taught.labels, second.labels)], 0.5) > 0.95
+
+
+def test_adding_real_nuclei_does_not_let_in_the_noise(shared_data, tmp_path):
+    folder, model = shared_data / "nuclei/ovule-gonuclear", tmp_path / "ovule.model"
+    source, truth = (
+        folder / "images/1136_mini.tif",
+        tifffile.imread(folder / "labels/1136_mini.tif"),
+    )
+    sizes = {"voxel_size": (0.2837, 0.127, 0.127), "diameter_um": 4.25}
+    numbers = np.unique(truth)[1:]
+    missed = numbers[
+        overlaps(Fit(source, tmp_path, **sizes).labels, truth).max(0)[numbers - 1] < 0.2
+    ]
+    edit = NucleiEdit(add=ndimage.center_of_mass(truth > 0, truth, missed))
+    train_nuclei([(source, [edit])], NucleiSettings(**sizes), None, model)
+    assert (
+        len(numbers)
+        <= len(Fit(source, tmp_path, model, [edit], **sizes).nuclei)
+        <= len(numbers) + 4
+    )
 
 
 @pytest.mark.parametrize(("resized", "learnt"), [(1, 0.96), (4, 0.9)])

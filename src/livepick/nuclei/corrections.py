@@ -107,9 +107,16 @@ class Roster:
         return Body(sphere, describe(found.field, sphere, stain), self.scale, point, edgeless=True)
 
     def examples(self) -> Examples:
-        """Doubtful candidates teach only if clicked: nobody may have seen them."""
+        """Doubtful candidates that nobody added count against their kind, if only weakly.
+
+        Otherwise one faint nucleus that was added would let in every faint smudge.
+        """
         wanted = [body for body in self.standing if not body.edgeless]
-        bodies = [*wanted, *self.removed]
+        added = _ellipsoids([body for body in self.standing if body.origin != "model"])
+        passed_over = [
+            body for body in self.doubtful if (overlaps(body.ellipsoid, added) <= MAX_OVERLAP).all()
+        ]
+        bodies = [*wanted, *passed_over, *self.removed]
         traits = np.concatenate([self.found.traits[:0], *(body.traits for body in bodies)])
         clicked = [body.click is not None or body in self.removed for body in bodies]
         return Examples(

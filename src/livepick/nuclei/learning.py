@@ -16,7 +16,7 @@ from livepick.nuclei.candidates import Survey
 
 FEATURES = 6
 AMPLITUDE = 3.0  # of the taught term, in log-odds
-CLICK_WEIGHT = 5.0
+CLICK_WEIGHT = 2.0
 UNTOUCHED_WEIGHT = 1.0
 MAX_CLICKS = 400
 MAX_UNTOUCHED = 400

@@ -6,14 +6,12 @@ import numpy as np
 
 from livepick.arrays import Array
 from livepick.config.nuclei import NucleiSettings
-from livepick.nuclei.candidates import Survey, select, survey
+from livepick.nuclei.candidates import CERTAIN, Survey, select, survey
 from livepick.nuclei.corrections import Body, Roster
 from livepick.nuclei.field import make_field
 from livepick.nuclei.learning import Examples, NucleiModel
 from livepick.nuclei.outlines import Outline, trace
 from livepick.protocol.nuclei import NucleiEdit
-
-DOUBT = 4  # a candidate this far below even odds could still be a nucleus
 
 
 def survey_stack(stack: Array, voxel: Array, settings: NucleiSettings) -> Survey:
@@ -41,7 +39,7 @@ def examples_from(found: Survey, edits: Sequence[NucleiEdit], voxel: Array) -> E
     """The edits are replayed without a model, so the same edits always teach the same."""
     odds = found.odds(found.traits)
     likely = select(found, odds)
-    doubtful = [index for index in select(found, odds + DOUBT) if odds[index] <= 0]
+    doubtful = [index for index in select(found, odds + CERTAIN) if odds[index] <= 0]
     roster = Roster(found, _bodies(found, likely, 1), 1, doubtful=_bodies(found, doubtful, 1))
     roster.apply(edits, voxel)
     return roster.examples()
