@@ -55,10 +55,10 @@ def free_ports():
 class Daemon:
     """`livepick watch` on ROOT/in and ROOT/out. Daemons of parallel tests never share a port."""
 
-    def __init__(self, root, *options, prefix=(), own_ports=True):
+    def __init__(self, root, *options, prefix=(), own_ports=True, program=LIVEPICK):
         self.folder, self.out, self.log_path = root / "in", root / "out", root / "daemon.log"
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.options, self.prefix, self.own_ports = options, prefix, own_ports
+        self.options, self.command, self.own_ports = options, [*prefix, *program], own_ports
         self.process = self.client = None
 
     def __enter__(self):
@@ -74,7 +74,7 @@ class Daemon:
         if self.own_ports and not (self.out / "connection.json").exists():
             arguments += [f"--{role}-port={port}" for role, port in free_ports().items()]
         with self.log_path.open("a") as log:
-            command = [*map(str, self.prefix), *LIVEPICK, *map(str, arguments)]
+            command = list(map(str, [*self.command, *arguments]))
             self.process = subprocess.Popen(command, stderr=log, start_new_session=True)
         wait_for(self._answers)
         self.client = Client(self.out, timeout=90)

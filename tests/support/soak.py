@@ -23,6 +23,7 @@ from livepick import Client
 from livepick.picking.spacing import nearest
 
 VICTIMS = ("daemon", "worker", "trainer", "daemon", "worker", "errands")
+AWAITED = (None, "picks", "correction", "model")  # before the daemon is killed
 SPECIMENS = 8
 
 
@@ -69,8 +70,19 @@ class Soak:
                     assert "_rlnCoordinateY" in text
                     assert text.endswith("\n\n")
 
+    def wait_for_progress(self, kind, actors):
+        """Kills at a fixed pace would leave a busy machine no time to do anything between them."""
+        since = len(self.heard)
+        wait_for(
+            lambda: (
+                kind in {event.type for event in self.heard[since:]}
+                or any(actor.done() for actor in actors)
+            )
+        )
+
     def kill(self, victim):
         if victim != "daemon":
+            wait_for(lambda: self.daemon.children(victim))
             self.daemon.kill_children(victim)
             return
         children = psutil.Process(self.daemon.process.pid).children(recursive=True)
@@ -95,6 +107,8 @@ class Soak:
             np.testing.assert_allclose(star_positions(daemon.out, name[:-4]), positions(result))
         for name, spot in self.acknowledged.values():
             assert nearest(np.array([spot]), star_positions(daemon.out, name[:-4]))[0] < 0.01
+        listing = daemon.out / "autopick.star"
+        wait_for(lambda: listing.read_text().count("_autopick.star") == len(self.delivered))
         assert "Traceback" not in daemon.log, daemon.log
 
 
@@ -114,7 +128,9 @@ def soak(root, kills, seed=0):
         try:
             wait_for(lambda: run.acknowledged or any(actor.done() for actor in actors))
             for victim in itertools.islice(itertools.cycle(VICTIMS), kills):
-                time.sleep(rng.uniform(0, 1.5))
+                if victim == "daemon" and (kind := rng.choice(AWAITED)):
+                    run.wait_for_progress(kind, actors)
+                time.sleep(rng.uniform(0, 0.7))
                 run.kill(victim)
         finally:
             run.ending.set()
