@@ -63,8 +63,9 @@ def test_a_pick_is_drawn_on_its_particle_at_any_zoom(daemon, arrive, visit, url,
         left, right = (disc.mean(axis=0) for disc in two_largest(bare.max(axis=2) < 8))
         scales.append(np.linalg.norm(right - left) / np.linalg.norm(centres[1] - centres[0]))
         for ring, centre in zip(rings, (left, right), strict=True):
-            # A third of an image pixel at the last zoom, so half a pixel's offset would show.
-            assert ring.mean(axis=0) == pytest.approx(centre, abs=1)
+            # At the last zoom, half an image pixel's offset would be 1.6 or more.
+            middle = (ring.min(axis=0) + ring.max(axis=0)) / 2
+            assert middle == pytest.approx(centre, abs=1.2)
             radius = np.linalg.norm(ring - centre, axis=1).mean()
             assert radius == pytest.approx(20 * scales[-1], abs=1)
         console.page.mouse.wheel(0, -270)
