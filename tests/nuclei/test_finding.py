@@ -13,6 +13,7 @@ from support.stacks import Fit, f1, overlaps
 
 from livepick.nuclei.field import Field
 from livepick.nuclei.seeds import blob_response
+from livepick.protocol.nuclei import NucleiEdit
 from livepick.simulate.stacks import Specimen, simulate_stack
 
 BASE = Specimen(shape=(20, 128, 128), count=10)
@@ -88,6 +89,14 @@ def test_nuclei_cut_by_the_border_are_fitted_and_flagged(fit, small):
     table = overlaps(result.labels, small.labels[..., :column])
     assert table[:, 0].max() > 0.7
     assert "border" in result.nuclei[table[:, 0].argmax()].flags
+
+
+def test_a_nucleus_between_two_slices_falls_back_on_its_ellipsoid(fit):
+    blank = np.full((1, 4, 64, 64), 100, np.uint16)
+    edit = NucleiEdit(add=[(1.5, 30, 30)])
+    (nucleus,) = fit(blank, (10, 0.25, 0.25), edits=[edit]).nuclei
+    assert nucleus.ellipses
+    assert "poor_fit" in nucleus.flags
 
 
 def test_an_edge_level_of_a_half_gives_true_volumes_under_blur(fit):
