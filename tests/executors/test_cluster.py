@@ -23,6 +23,7 @@ from support.samples import (
     movie,
     write_stack,
 )
+from support.specimen import SIZE, mend, specimen
 
 from livepick.config.settings import Config
 from livepick.service.executors import cluster as cluster_module
@@ -115,6 +116,28 @@ def test_pick_gives_the_same_files_and_the_same_failures(cluster, tmp_path):
     assert (remote.returncode, remote.stderr) == (1, local.stderr)
     assert "bad.mrc" in remote.stderr
     assert files_below(tmp_path / "remote/picks") == files_below(tmp_path / "local/picks") != {}
+
+
+def test_a_model_taught_under_running_jobs_gives_the_results_of_a_local_run(cluster, tmp_path):
+    with Daemon(tmp_path, *SIZE, *cluster.options, "--repick-pause", 0) as daemon:
+        daemon.deliver("taught.mrc", specimen()[0])
+        daemon.wait(done=1)
+        (job_process,) = psutil.Process(cluster.workers[0].pid).children()
+        job_process.suspend()
+        try:
+            daemon.deliver("in-flight.mrc", specimen(1)[0])
+            wait_for(lambda: list(daemon.out.glob(".*lease*")))
+            mend(daemon.client, "taught.mrc", specimen()[1])
+            assert daemon.client.sync().model_version == 1
+        finally:
+            job_process.resume()
+        daemon.wait(done=2, stale=0)
+        revisions = [event for event in daemon.events("picks") if event.name == "in-flight.mrc"]
+        assert [event.model_version for event in revisions] == [0, 1]
+    model, local = daemon.out / "models/000001.model", tmp_path / "local"
+    livepick("pick", daemon.folder / "in-flight.mrc", "--out", local, "--model", model, check=True)
+    ours, theirs = (out / "picks/in-flight_autopick.star" for out in (daemon.out, local))
+    assert ours.read_text() == theirs.read_text()
 
 
 def test_nuclei_gives_the_same_tables(cluster, tmp_path):
