@@ -84,7 +84,7 @@ def stem_features(weights: Mapping[str, Array], patches: Array) -> Array:
         place[:] = weights["stem"].reshape(place.shape)
     features = patches.reshape(-1, PATCH**2) @ filters.reshape(PATCH**2, -1)
     features += np.tile(weights["stem_bias"], 4)
-    return np.maximum(features, np.zeros_like(features[0]), out=features)
+    return np.asarray(np.maximum(features, np.zeros_like(features[0]), out=features))
 
 
 def describe_texture(detail: Array) -> Array:
