@@ -77,7 +77,7 @@ def flood(daemon: Daemon, ending: threading.Event) -> None:
 def during_flood(daemon: Daemon, content: bytes) -> str:
     flooding = threading.Thread(target=flood, args=(daemon, ending := threading.Event()))
     flooding.start()
-    wait_for(lambda: daemon.client.status().corrections > 50)
+    wait_for(lambda: daemon.client.status().corrections > 150)
     times = response_times(daemon, content, "flood")
     ending.set()
     flooding.join()

@@ -1,6 +1,7 @@
 """Accepts corrections and undos: checked, made durable, then shown."""
 
 import time
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -28,22 +29,31 @@ from livepick.service.queue import URGENT
 from livepick.service.sample import Sample
 
 RESIZE_FACTORS = 0.2, 5
+FLOOD, FLOOD_SECONDS = 100, 10  # corrections from one client; no hand is this quick
 
 
 class CorrectionDesk:
     def __init__(self, sample: Sample, pipeline: Pipeline, errands: Executor) -> None:
         self._sample, self._ledger = sample, sample.ledger
         self._pipeline, self._errands = pipeline, errands
+        self._latest: dict[str, deque[float]] = {}  # times of corrections, by client
 
     async def correct(self, request: Correct | CorrectNuclei, author: str) -> Receipt:
+        patient = self._is_flooding(author)
         if not self._is_retry(request):
             await self._keep_source(self._checked(request))
-            await self._sample.commit(partial(self._store, request, request.author or author))
-        return await self._shown(request.name, request.correction_id)
+            store = partial(self._store, request, request.author or author)
+            await self._sample.commit(store, patient=patient)
+        return await self._shown(request.name, request.correction_id, patient)
 
     async def undo(self, correction_id: str, author: str) -> Receipt:
         correction = await self._sample.commit(partial(self._undo, correction_id, author))
         return await self._shown(correction.name, correction_id)
+
+    def _is_flooding(self, client: str) -> bool:
+        times = self._latest.setdefault(client, deque(maxlen=FLOOD))
+        times.append(time.monotonic())
+        return len(times) == FLOOD and times[-1] - times[0] < FLOOD_SECONDS
 
     def _is_retry(self, request: Correct | CorrectNuclei) -> bool:
         stored = self._ledger.corrections.get(request.correction_id)
@@ -168,11 +178,13 @@ class CorrectionDesk:
             corrections=lineage.corrections + (-1 if undo else 1),
         )
 
-    async def _shown(self, name: str, correction_id: str) -> Receipt:
+    async def _shown(self, name: str, correction_id: str, patient: bool = False) -> Receipt:
         record = self._ledger.files.get(name)
         if record and record.kind == "picks":
             with suppress(*STORAGE_ERRORS):  # the correction is safe, and the pipeline tries again
-                await self._sample.commit(partial(self._pipeline.outcomes.show, name))
+                await self._sample.commit(
+                    partial(self._pipeline.outcomes.show, name), patient=patient
+                )
             record = self._ledger.files.get(name)
         lagging = record is not None and record.edits != record.shown_edits
         if lagging:
