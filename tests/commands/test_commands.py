@@ -50,17 +50,17 @@ def test_pick_mirrors_the_tree_names_failures_and_goes_on(tmp_path):
 def test_report_12_a_trained_model_gives_the_same_picks_in_any_order_and_rescales(tmp_path):
     (coords := tmp_path / "coords").mkdir()
     for seed in range(3):
-        deliver(tmp_path / "train", f"{seed}.mrc", micrograph(seed), pixel_size=2)
+        deliver(tmp_path / "train", f"{seed}.mrc", micrograph(seed), pixel_size=3)
         np.savetxt(coords / f"{seed}.csv", specimen(seed)[1], delimiter=",")
     model = tmp_path / "picker.model"
     run = livepick(
-        "train", tmp_path / "train", "--coords", coords, "--out", model, "--diameter", 64
+        "train", tmp_path / "train", "--coords", coords, "--out", model, "--diameter", 96
     )
     assert "Cross-validated" in run.stdout, run.stderr
 
     files = [deliver(tmp_path, f"{seed}.mrc", micrograph(seed)) for seed in (7, 8)]
     finer = np.kron(micrograph(7), np.ones((2, 2), np.float32))
-    files.append(deliver(tmp_path, "finer.mrc", finer, pixel_size=1))
+    files.append(deliver(tmp_path, "finer.mrc", finer, pixel_size=1.5))
     for out, order in (("a", files), ("b", files[::-1])):
         assert livepick("pick", *order, "--model", model, "--out", tmp_path / out).returncode == 0
     picks = star_positions(tmp_path / "a", "7")

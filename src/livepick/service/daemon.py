@@ -53,7 +53,7 @@ class Daemon:
     """Everything here runs on one event loop; only the watcher has a thread of its own."""
 
     def __init__(self, sample: Sample, executor: Executor, errands: LocalPool, training: LocalPool):
-        self._sample, self._errands, self._training = sample, errands, training
+        self._sample, self._errands = sample, errands
         self._loop = asyncio.get_running_loop()
         self._refresh_timer: asyncio.TimerHandle | None = None
         self.metrics, self.notices, self.versions = Metrics(), Notices(sample), Versions(sample)
