@@ -130,7 +130,7 @@ def test_the_threshold_changes_without_images(start):
 
 
 def test_the_daemon_says_when_particles_measure_otherwise(start):
-    daemon = start("--diameter-px", 46)
+    daemon = start("--diameter-px", 52)
     wait_for(lambda: daemon.events("notice"))
     assert "measure about" in daemon.client.status().notices[0]
     with pytest.raises(RefusedError, match="must span"):

@@ -11,7 +11,7 @@ from livepick.service.sample import Sample
 log = logging.getLogger(__name__)
 
 MIN_MEASUREMENTS = 3
-TOLERATED_RATIOS = 0.8, 1.25
+TOLERATED_RATIOS = 0.8, 1.35
 
 
 class Notices:

@@ -9,7 +9,7 @@ from livepick.arrays import Array
 from livepick.picking.harmonic.survey import sigmoid
 
 _LANDMARKS = 300
-_FREEDOMS = 0.5, 1.5, 4.5
+_FREEDOMS = 0.6, 2, 6
 # Deviations of the Gaussian priors on the weights, at freedom 1.
 _BIAS, _SLOPE, _LINEAR, _KERNEL = 0.7, 0.3, 1.0, 2.0
 _MOST_STEPS = 8

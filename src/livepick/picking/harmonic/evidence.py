@@ -16,8 +16,8 @@ from livepick.picking.spacing import nearest
 ON_TARGET = 0.3  # diameters between a candidate and the particle that it stands for
 OFF_TARGET = 0.5  # nearer than this, a second candidate is neither right nor wrong
 CERTAIN = 30.0  # log-likelihood ratio of a mark
-_MOST_MENDED = 0.7
-_UNSEEN_ERRORS = 3.0
+_MOST_MENDED = 0.35
+_UNSEEN_ERRORS = 12.0
 _SHARING = 0.5
 
 

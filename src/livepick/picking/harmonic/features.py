@@ -16,6 +16,7 @@ from livepick.picking.spacing import close_pairs
 REACH = 13  # pixels from a patch's centre to its edge
 RADII = (0.0, 1.3, 2.6, 3.9, 5.2, 6.5, 7.8, 9.5, 11.5)
 ORDERS = range(1, 7)
+BROAD = 2.5
 _CHUNK = 256  # patches that fit the processor's cache
 
 
@@ -58,8 +59,9 @@ def kind_starts() -> Array:
     return np.cumsum(_kind_widths()[:-1])
 
 
-def fine_count() -> int:
-    return sum(_kind_widths()[-3:])
+def emphasis() -> Array:
+    """How much each column counts. The many fine features would drown the few broad ones."""
+    return np.repeat([BROAD, BROAD, BROAD, BROAD, 1, 1, 1], _kind_widths())
 
 
 def radial_filter(ring_weights: Array) -> Array:

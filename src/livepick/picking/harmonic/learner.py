@@ -83,9 +83,9 @@ class HarmonicLearner:
 
 
 def _pose(rng: np.random.Generator, examples: Examples, values: Array) -> tuple[Expansion, Problem]:
-    """The many fine features come last, and would drown the others if they counted as much."""
-    emphasis = np.full(values.shape[1], 2.5)
-    emphasis[-features.fine_count() :] = 1
+    emphasis = features.emphasis()
+    from_portrait = values.shape[1] - len(emphasis)
+    emphasis = np.r_[np.full(from_portrait, features.BROAD), emphasis]
     expansion = Expansion.of(rng, values, emphasis, examples.interest)
     return expansion, Problem(
         expansion.design(values, examples.prior),

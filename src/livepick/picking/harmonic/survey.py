@@ -19,7 +19,7 @@ from livepick.picking.spacing import suppress
 _TILE_CELLS = 400  # larger images go through the network in tiles, to bound memory
 _TILE_MARGIN = sum(network.DILATIONS) + 1
 _MOST_REMEMBERED = 16
-_LOWEST_LOGIT = -6.0
+_LOWEST_LOGIT = -7.0
 _PEAK_SPACING = 0.4 * SPAN
 _PEAKS_PER_SQUARE_DIAMETER = 2
 _AROUND = np.array(list(product((-1, 0, 1), repeat=2)))

@@ -22,7 +22,7 @@ from livepick.picking.harmonic.untaught import (
 from livepick.picking.interface import Candidates, Reduced
 
 _CHUNK = 2048  # candidates scored at a time, to bound memory
-_EMPTY_PENALTY = 3.0
+_EMPTY_PENALTY = 2.5
 _ARRAYS = "ring_weights", "shift_weights", "weights"
 _NUMBERS = "cut", "least_spacing", "usual_emptiness", "threshold"
 

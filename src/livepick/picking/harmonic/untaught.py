@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from livepick.arrays import Array
 from livepick.picking.harmonic import network
-from livepick.picking.harmonic.network import SPAN
+from livepick.picking.harmonic.network import CELL, SPAN
 from livepick.picking.harmonic.survey import Survey, sample_cells, sigmoid, survey_image
 from livepick.picking.interface import Candidates, Reduced
 from livepick.picking.spacing import suppress
@@ -15,6 +16,7 @@ THRESHOLD = 0.4
 _USUAL_SIZE = 0.88  # people give a diameter that holds the particle with a little to spare
 _STRICT_CUT = 2.0  # log-odds asked of a lone particle in an image that looks empty
 _FEWEST_TO_MEASURE = 10
+_FEWEST_CELLS = 200
 _LOWEST_SCORE = 0.02
 _MOST_BELOW_THRESHOLD = 2000
 
@@ -36,19 +38,42 @@ class UntaughtPicker:
 
 def emptiness(survey: Survey) -> float:
     """Near 1 if the image as a whole shows no sign of particles, near 0 if it does."""
-    return float(sigmoid(3 * (0.7 - survey.response.presence)))
+    return float(sigmoid(4 * (0.3 - survey.response.presence)))
 
 
 def image_cut(survey: Survey) -> float:
     """The network's log-odds from which a peak in this image is worth picking.
 
-    Real micrographs hold look-alikes that no simulation has, so clear particles raise the bar;
-    where all are faint it must come down.
+    Real micrographs hold look-alikes that no simulation has, so clear particles raise the bar.
+    It comes down if they are faint and the rest of the image still holds more of them.
     """
     weights = sigmoid(survey.logits)
     typical = weights @ survey.logits / max(weights.sum(), 1e-9)
-    cut = float(np.interp(typical, [-3, 0, 3, 8], [-3.2, -1, 0.9, 2]))
+    cut = float(np.interp(typical, [-3, 0, 3, 8], [-1.2, -0.5, 0.7, 2]))
+    if faint := float(np.interp(typical, [0, 1], [1, 0])):
+        cut -= 2.8 * faint * _overlooked(survey)
     return cut + (_STRICT_CUT - cut) * emptiness(survey)
+
+
+def _overlooked(survey: Survey) -> float:
+    """From 0 to 1: do dark spots outweigh bright ones away from junk and sure particles?
+
+    Noise has as many of each.
+    """
+    pixels, outputs = survey.view.pixels, survey.response.outputs
+    spots = cv2.GaussianBlur(pixels, (0, 0), SPAN / 6) - cv2.GaussianBlur(pixels, (0, 0), SPAN / 12)
+    taken = (outputs[..., network.JUNK] > -1) | (outputs[..., network.CENTRE] > 0)
+    free = cv2.dilate(taken.astype(np.uint8), np.ones((5, 5), np.uint8)) == 0
+    inner = (slice(SPAN // CELL, -SPAN // CELL),) * 2
+    values = spots[::CELL, ::CELL][inner][free[inner]]
+    if len(values) < _FEWEST_CELLS:
+        return 0.0
+    limit = 6 * np.median(np.abs(values)) + 1e-9
+    values = np.clip(values / limit, -1, 1)
+    values -= values.mean()
+    skewness = np.mean(values**3) / (values.std() ** 3 + 1e-9)
+    by_chance = 3 / np.sqrt(len(values))
+    return float(np.clip((skewness - by_chance) / 0.04, 0, 1))
 
 
 def untaught_logits(logits: Array, margins: Array, cut: float) -> Array:
