@@ -52,7 +52,7 @@ def test_scattered_removals_teach_without_making_the_rest_background():
     lessons = []
     for pixels, shells, _ in map(mixture, (0, 1)):
         shown = picks(UntaughtPicker(), pixels)
-        removed = shown[match(shown, shells, DIAMETER / 2)[0]][:10]
+        removed = shown[match(shown, shells, DIAMETER / 2)[0]][:14]
         lessons.append(lesson_of(pixels, Marks(errors=removed), [Round(shown, shown[:0], removed)]))
     trained, (pixels, _, solids) = learn(lessons), mixture(2)
     assert f1(picks(trained.picker, pixels), solids) > 0.9

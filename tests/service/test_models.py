@@ -65,20 +65,13 @@ def test_the_model_forgets_what_is_undone(start):
 
 def test_a_clearly_worse_model_does_not_go_live(start):
     daemon = start()
-    version, _ = teach(daemon, 0, 1)
-    before = f1(positions(daemon.client.pick("3.mrc")), specimen(3)[1])
-    rng = np.random.default_rng(0)
-    for seed in (4, 5, 6):
-        daemon.deliver(f"{seed}.mrc", micrograph(seed))
-    daemon.wait(done=7)
-    for seed in (4, 5, 6):
-        mend(daemon.client, f"{seed}.mrc", rng.uniform(20, 360, (60, 2)))
-    daemon.client.sync()
+    version, _ = teach(daemon, 0)
+    mend(daemon.client, "0.mrc", np.random.default_rng(0).uniform(20, 360, (30, 2)))
+    assert daemon.client.sync().model_version == version
     event = daemon.events("model")[-1]
-    assert not event.live
-    assert event.reason
-    assert event.model_version > version
-    assert f1(positions(daemon.client.pick("3.mrc")), specimen(3)[1]) > before - 0.1
+    assert (event.live, event.model_version) == (False, version + 1)
+    assert "cross-validated F1" in event.reason
+    assert f1(positions(daemon.client.pick("3.mrc")), specimen(3)[1]) > 0.9
 
 
 def test_pin_roll_back_and_reset(start):

@@ -110,7 +110,7 @@ class Problem:
             ]
             size = sizes[np.argmin(costs)]
             weights, logits = weights + size * step, logits + size * change
-            if costs[0] - min(costs) < _SETTLED:
+            if costs[0] - min(costs) < _SETTLED + costs[0] / 500:
                 break
         # The last step solved a least-squares problem, from which a row is easily taken out.
         slope = slope - curvature * change
