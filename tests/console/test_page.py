@@ -235,7 +235,7 @@ def test_clicks_outlast_a_dead_daemon_and_a_closed_tab(daemon, console, shown, v
 def test_a_refused_click_is_reported_and_erased(daemon, console, shown, arrive):
     console.press("f")
     arrive(shown.name)
-    wait_for(lambda: daemon.client.result(shown.name).cause == "replaced")
+    wait_for(lambda: any(e.name == shown.name and e.cause == "replaced" for e in daemon.events()))
     console.click(*points(shown)[0])
     console.expect(".alert.error").to_contain_text("was replaced after you saw it")
     console.legend("0 removed")

@@ -37,11 +37,11 @@ def cpu_seconds(*processes):
     return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
-def deliver(folder, name, pixels, pixel_size=0):
+def deliver(folder, name, pixels, pixel_size=0, staging=None):
     """Save as MRC, arriving whole under its final name."""
     path = folder / name
     path.parent.mkdir(parents=True, exist_ok=True)
-    hidden = path.with_name(".incoming")
+    hidden = (staging or path.parent) / ".incoming"
     mrcfile.write(hidden, pixels, voxel_size=pixel_size, overwrite=True)
     return hidden.rename(path)
 
@@ -114,7 +114,8 @@ class Daemon:
                 os.kill(child.pid, signal.SIGKILL)
 
     def deliver(self, name, pixels, pixel_size=0):
-        return deliver(self.folder, name, pixels, pixel_size)
+        """From outside the folder, where no temporary file can count as ignored for a moment."""
+        return deliver(self.folder, name, pixels, pixel_size, self.folder.parent)
 
     def wait(self, **expected):
         """Until the status has these values; nothing is waiting unless that is asked for."""
