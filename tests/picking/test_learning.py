@@ -124,10 +124,10 @@ def test_careless_labels_are_held_back_but_a_change_of_mind_is_not():
     assert "on some reviewed" in why_worse(learn(shells), live, solids)
 
 
-def test_the_most_doubtful_region_comes_first_and_each_only_once():
+def test_the_most_rewarding_region_comes_first_and_each_only_once():
     found = candidates(UntaughtPicker(), simulate(0)[0])
-    doubtful = (found.xy > (390, 230)).all(axis=1)
-    found, boxes = Candidates(found.xy, np.where(doubtful, 0.5, 0.99)), []
+    clear = (found.xy > (390, 230)).all(axis=1)
+    found, boxes = Candidates(found.xy, np.where(clear, 0.99, 0.3)), []
     while region := suggest_region(
         SHAPE, found, DIAMETER, Marks(reviewed=np.reshape(boxes, (-1, 4)))
     ):

@@ -17,6 +17,7 @@ _FEWEST_PARTICLES = 20
 _SOUND_F1 = 0.7
 _CLEAR_LOSS = 0.15  # of F1
 _REGION_DIAMETERS = 7
+_CLICKS_PER_REVIEW = 3  # what looking a region over and marking it is taken to cost
 
 
 def why_worse(candidate: Trained, live: Trained, lessons: Sequence[Lesson]) -> str | None:
@@ -85,12 +86,19 @@ def regions(shape: tuple[int, int], diameter_px: float) -> list[Box]:
 def suggest_region(
     shape: tuple[int, int], candidates: Candidates, diameter_px: float, marks: Marks
 ) -> tuple[Box, float] | None:
-    """The region not yet reviewed whose candidates the model is least sure of, and that doubt."""
+    """The region not yet reviewed that yields the most particles per click, and that yield.
+
+    Micrographs differ more than the regions of one, so each review lowers the worth of the rest.
+    """
     xy, scores, boxes = candidates.xy, candidates.scores, regions(shape, diameter_px)
-    doubt = scores * (1 - scores) * ~(marks.is_reviewed(xy) | marks.is_junk(xy))
+    scores = scores * ~(marks.is_reviewed(xy) | marks.is_junk(xy))
     corners = np.reshape(boxes, (-1, 2, 2))
     edges = np.unique(corners[..., 1]), np.unique(corners[..., 0])
-    worth = np.histogram2d(xy[:, 1], xy[:, 0], edges, weights=doubt)[0].ravel()
+    particles, errors = (
+        np.histogram2d(xy[:, 1], xy[:, 0], edges, weights=weights)[0].ravel()
+        for weights in (scores, np.minimum(scores, 1 - scores))
+    )
+    worth = particles / (errors + _CLICKS_PER_REVIEW) / (1 + len(marks.reviewed))
     worth[marks.is_reviewed(corners.mean(axis=1))] = -1
     best = int(worth.argmax())
     return (boxes[best], float(worth[best])) if worth[best] >= 0 else None
