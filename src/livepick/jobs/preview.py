@@ -50,7 +50,10 @@ def _legible(image: Reduced, diameter_px: float) -> Array:
     width = 2 * round(2.5 * diameter) + 1
     smooth -= 0.8 * cv2.blur(cv2.blur(smooth, (width, width)), (width, width))
     low, middle, high = np.percentile(smooth[::4, ::4], (10, 50, 90))
-    gain = 84 / (high - low) if high > low else 0.0
+    # A large lump of ice and its halo must not flatten the particles around it.
+    steps = np.abs(np.diff(smooth[::4, :: max(1, round(diameter / 2))], prepend=middle))
+    spread = min(high - low, 4 * np.median(steps) or np.inf)
+    gain = 84 / spread if spread else 0.0
     return np.asarray(np.clip((smooth - middle) * np.float32(gain) + 128, 0, 255), np.uint8)
 
 

@@ -12,7 +12,7 @@ from livepick.picking.harmonic.network import SPAN
 from livepick.picking.harmonic.portrait import Portrait
 from livepick.picking.harmonic.proposals import fit_radial_filter, fit_shift
 from livepick.picking.harmonic.survey import sigmoid
-from livepick.picking.harmonic.taught import TaughtPicker
+from livepick.picking.harmonic.taught import TaughtPicker, blend_cuts
 from livepick.picking.harmonic.untaught import untaught_logits
 from livepick.picking.interface import Lesson, Trained
 
@@ -37,7 +37,8 @@ class HarmonicLearner:
             return None
         cut = float(np.mean([study.cut for study in studies]))
         priors = [
-            untaught_logits(study.logits, study.margins, (cut + study.cut) / 2) for study in studies
+            untaught_logits(study.logits, study.margins, blend_cuts(cut, study.cut))
+            for study in studies
         ]
         examples = Examples.draw(rng, studies, priors)
 

@@ -22,9 +22,15 @@ from livepick.picking.harmonic.untaught import (
 from livepick.picking.interface import Candidates, Reduced
 
 _CHUNK = 2048  # candidates scored at a time, to bound memory
+_OWN_SHARE = 0.25
 _EMPTY_PENALTY = 2.5
 _ARRAYS = "ring_weights", "shift_weights", "weights"
 _NUMBERS = "cut", "least_spacing", "usual_emptiness", "threshold"
+
+
+def blend_cuts(usual: float, own: float) -> float:
+    """An image's own cut follows its defocus, but also its particle count: it gets a small say."""
+    return usual + _OWN_SHARE * (own - usual)
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class TaughtPicker:
         survey = survey_image(image, diameter_px)
         xy, network_logits = propose(survey, self.ring_weights)
         described = features.describe(survey, xy, network_logits)
-        cut = (self.cut + image_cut(survey)) / 2
+        cut = blend_cuts(self.cut, image_cut(survey))
         logits = untaught_logits(network_logits, survey.margin(xy), cut)
         for start in range(0, len(xy), _CHUNK):
             part = slice(start, start + _CHUNK)

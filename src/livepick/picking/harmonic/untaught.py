@@ -50,7 +50,8 @@ def image_cut(survey: Survey) -> float:
     weights = sigmoid(survey.logits)
     typical = weights @ survey.logits / max(weights.sum(), 1e-9)
     cut = float(np.interp(typical, [-3, 0, 3, 8], [-1.2, -0.5, 0.7, 2]))
-    if faint := float(np.interp(typical, [0, 1], [1, 0])):
+    present = np.interp(survey.response.presence, [1.3, 2.5], [0, 1])  # frost alone is dark too
+    if faint := float(np.interp(typical, [0, 1], [1, 0]) * present):
         cut -= 2.8 * faint * _overlooked(survey)
     return cut + (_STRICT_CUT - cut) * emptiness(survey)
 
