@@ -19,7 +19,7 @@ from livepick.jobs.source import Stamp, fingerprint, unchanged
 from livepick.jobs.stored import StoredMicrograph, stored_micrograph
 from livepick.picking.diameter import Diameter
 from livepick.picking.harmonic import PIXELS_PER_PARTICLE
-from livepick.picking.interface import Picker, Reduced
+from livepick.picking.interface import Picker, Reduced, Trained
 from livepick.picking.marks import Markup
 from livepick.picking.methods import restore_picker, untaught_picker
 from livepick.picking.reduce import reduce_image
@@ -39,8 +39,12 @@ class PickJob:
     keep_thumbnail: bool = True
 
 
+def load_trained(model: Path | None) -> Trained:
+    return _restored(model, Stamp.of(model.stat())) if model else Trained(untaught_picker())
+
+
 def load_picker(model: Path | None) -> Picker:
-    return _restored(model, Stamp.of(model.stat())) if model else untaught_picker()
+    return load_trained(model).picker
 
 
 def pick_exposure(job: PickJob, known: tuple[str, Optics] | None = None) -> Outcome:
@@ -89,9 +93,9 @@ def pick_and_write(job: PickJob) -> tuple[Exposure, int, str | None]:
 
 
 @lru_cache(maxsize=2)
-def _restored(path: Path, _: Stamp) -> Picker:
+def _restored(path: Path, _: Stamp) -> Trained:
     info, arrays = read_model(path)
-    return restore_picker(info.method, arrays)
+    return Trained(restore_picker(info.method, arrays), info.precision, info.recall)
 
 
 def _diameter_px(job: PickJob, exposure: Exposure) -> float:

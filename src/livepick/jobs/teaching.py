@@ -9,10 +9,10 @@ from livepick.config.picking import PickingSettings
 from livepick.formats.models import ModelInfo, read_lessons, read_model, write_model
 from livepick.formats.reduced import read_reduced
 from livepick.jobs.edits import ShownPicks, StoredEdit, add_up
-from livepick.jobs.micrograph import load_picker
+from livepick.jobs.micrograph import load_picker, load_trained
 from livepick.jobs.results import Taught
 from livepick.picking.diameter import Diameter
-from livepick.picking.interface import Learner, Lesson, Reduced, Round, Trained
+from livepick.picking.interface import Learner, Lesson, Reduced, Round
 from livepick.picking.learning import why_worse
 from livepick.picking.marks import rows
 from livepick.picking.methods import learn, make_learner
@@ -54,20 +54,13 @@ def teach(course: Course, target: Path, live: Path | None, compare: bool) -> Tau
     labels = sum(len(lesson.marks.particles) + len(lesson.marks.errors) for lesson in lessons)
     info = ModelInfo(trained.picker.method, diameter, labels, trained.precision, trained.recall)
     write_model(target, info, trained.picker.to_arrays())
-    worse = why_worse(trained, _as_trained(live), lessons) if compare else None
+    worse = why_worse(trained, load_trained(live), lessons) if compare else None
     return Taught(info.method, labels, info.precision, info.recall, worse)
 
 
 def export_model(course: Course, model: Path, target: Path) -> None:
     lessons = _all_lessons(course, load_picker(model).pixels_per_particle)
     write_model(target, *read_model(model), lessons)
-
-
-def _as_trained(model: Path | None) -> Trained:
-    if model is None:
-        return Trained(load_picker(model))
-    info = read_model(model)[0]
-    return Trained(load_picker(model), info.precision, info.recall)
 
 
 @lru_cache(maxsize=1)

@@ -43,6 +43,12 @@ def nearest(points: Array, others: Array, radius: float = np.inf) -> tuple[Array
     return np.where(within, distance, np.inf), np.where(within, index, -1)
 
 
+def border_distance(xy: Array, shape: tuple[int, ...]) -> Array:
+    """From each point to the nearest edge of an image of this shape, in its pixels."""
+    far = np.array(shape[::-1]) - 0.5
+    return np.asarray(np.minimum(xy + 0.5, far - xy).min(axis=1))
+
+
 def suppress(xy: Array, scores: Array, min_distance: float) -> Array:
     """Indices, best first, of the points left when each kept one removes its worse neighbours."""
     order = np.argsort(-scores, kind="stable")

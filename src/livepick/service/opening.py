@@ -27,10 +27,7 @@ class OutInUseError(LivepickError):
 
 @contextmanager
 def open_sample(config: Config) -> Iterator[Sample]:
-    if config.folder is None or config.out is None:
-        raise SetupError("give the folder to watch and --out")
-    folder, layout = config.folder, Layout(config.out)
-    check_apart(folder, layout.out)
+    folder, layout = folder_and_layout(config)
     if not layout.ledger.exists():
         read_setup(config)
         if not folder.is_dir():
@@ -120,6 +117,13 @@ def kinds_that_go_on(ledger: Ledger) -> list[Kind]:
         "nuclei": ledger.models.lineage("nuclei").seed,
     }
     return [kind for kind in kept if kept[kind]]
+
+
+def folder_and_layout(config: Config) -> tuple[Path, Layout]:
+    if config.folder is None or config.out is None:
+        raise SetupError("give the folder to watch and --out")
+    check_apart(config.folder, config.out)
+    return config.folder, Layout(config.out)
 
 
 def check_apart(folder: Path, out: Path) -> None:

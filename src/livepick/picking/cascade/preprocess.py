@@ -11,6 +11,7 @@ from livepick.arrays import Array
 from livepick.config.cascade import CascadeSettings
 from livepick.picking.interface import Reduced
 from livepick.picking.reduce import coarsen
+from livepick.picking.spacing import border_distance
 
 WAVELET = pywt.Wavelet("db6")  # Daubechies, 12 taps
 _SCALING = np.array(WAVELET.rec_lo, np.float32)
@@ -35,8 +36,7 @@ class Prepared:
 
     def margin(self, xy: Array) -> Array:
         """Distance to the border, in diameters."""
-        far = np.array(self.grey.shape[::-1]) - 0.5
-        return np.asarray(np.minimum(xy + 0.5, far - xy).min(axis=1) / self.diameter)
+        return border_distance(xy, self.grey.shape) / self.diameter
 
     def inside(self, xy: Array) -> Array:
         """The nearest whole pixels of the image."""

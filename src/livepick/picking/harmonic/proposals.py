@@ -23,12 +23,14 @@ def fit_radial_filter(rng: np.random.Generator, lessons: Sequence[Lesson]) -> Ar
         survey = survey_image(lesson.image, lesson.diameter_px)
         particles = survey.view.to_reduced(lesson.marks.particles)
         missed += int(np.sum(nearest(particles, survey.peaks, 0.3 * SPAN)[1] < 0))
-        marked.append(features.harmonics(survey, particles)[0])
-        spots = rng.random((300, 2)) * survey.view.pixels.shape[::-1]
-        anywhere.append(features.harmonics(survey, spots)[0])
-    if missed < max(_FEWEST_MISSED, _SHARE_MISSED * sum(map(len, marked))):
+        marked.append((survey, particles))
+        anywhere.append((survey, rng.random((300, 2)) * survey.view.pixels.shape[::-1]))
+    if missed < max(_FEWEST_MISSED, _SHARE_MISSED * sum(len(xy) for _, xy in marked)):
         return np.zeros(len(features.RADII))
-    positive, background = np.vstack(marked), np.vstack(anywhere)
+    positive, background = (
+        np.vstack([features.harmonics(survey, xy)[0] for survey, xy in places])
+        for places in (marked, anywhere)
+    )
     covariance = np.cov(background.T)
     covariance += (0.02 * covariance.diagonal().mean() + 1e-6) * np.eye(len(covariance))
     weights = np.linalg.solve(covariance, positive.mean(axis=0) - background.mean(axis=0))

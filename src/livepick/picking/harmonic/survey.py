@@ -14,7 +14,7 @@ from livepick.picking.harmonic import network
 from livepick.picking.harmonic.network import CELL, SPAN, Response
 from livepick.picking.interface import Reduced
 from livepick.picking.reduce import coarsen
-from livepick.picking.spacing import suppress
+from livepick.picking.spacing import border_distance, suppress
 
 _TILE_CELLS = 400  # larger images go through the network in tiles, to bound memory
 _TILE_MARGIN = sum(network.DILATIONS) + 1
@@ -41,8 +41,7 @@ class Survey:
 
     def margin(self, xy: Array) -> Array:
         """Distance to the image's border, in diameters."""
-        far = np.array(self.view.pixels.shape[::-1]) - 0.5
-        return np.asarray(np.minimum(xy + 0.5, far - xy).min(axis=1) / SPAN)
+        return border_distance(xy, self.view.pixels.shape) / SPAN
 
     def clip(self, xy: Array) -> Array:
         """The nearest points that are inside both the view and the full image."""

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from livepick.config.settings import Config
-from livepick.errors import SetupError
-from livepick.formats.layout import Layout
 from livepick.picking.diameter import Diameter
 from livepick.protocol.base import Kind
 from livepick.service.ledger import Ledger
-from livepick.service.opening import check_apart, check_same_folder, kinds_that_go_on
+from livepick.service.opening import check_same_folder, folder_and_layout, kinds_that_go_on
 from livepick.service.plan import Plan
 from livepick.service.setup import read_setup
 
@@ -27,10 +25,7 @@ class Intent:
 
 
 def read_intent(config: Config) -> Intent:
-    if config.folder is None or config.out is None:
-        raise SetupError("give the folder to watch and --out")
-    folder, layout = config.folder, Layout(config.out)
-    check_apart(folder, layout.out)
+    folder, layout = folder_and_layout(config)
     models: dict[Kind, Path | None] = {}
     earlier_diameter, done = Diameter(), 0
     if layout.ledger.exists():
