@@ -52,14 +52,19 @@ def url(daemon):
 def arrive(daemon):
     """`arrive()` delivers a micrograph, wider than tall, and returns its result."""
 
+    def revision(name):
+        file = daemon.files("done").get(name)
+        return file.revision if file else 0
+
     def deliver(name=None, pixels=None):
         seed = next(SEEDS)
         name = name or f"micrograph{seed}.mrc"
         if pixels is None:
             rng = np.random.default_rng(seed)
             pixels, _ = simulate_micrograph(rng, (480, 720), 40, count=30, carbon=False, ice=False)
+        before = revision(name)
         daemon.deliver(name, pixels)
-        wait_for(lambda: name in daemon.files("done"))
+        wait_for(lambda: revision(name) > before)
         return daemon.client.result(name)
 
     return deliver
