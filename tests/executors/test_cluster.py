@@ -64,11 +64,9 @@ def test_a_night_of_failures_loses_and_doubles_nothing(tmp_path):
 
         def freeze_a_worker():
             """Its job's process stands still, so that it surely holds a job when it is killed."""
-            busy = wait_for(
-                lambda: [w for w in cluster.workers if psutil.Process(w.pid).children()]
-            )
-            psutil.Process(busy[0].pid).children()[0].suspend()
-            return busy[0]
+            worker, job = wait_for(cluster.job_processes)[0]
+            job.suspend()
+            return worker
 
         collect(range(12))
         daemon.deliver("movie.mrc", movie())

@@ -1,7 +1,6 @@
 """A real Dask scheduler and workers, as processes on loopback with TLS."""
 
 import os
-import socket
 import subprocess
 import sys
 from contextlib import suppress
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import psutil
 from distributed import Security
-from support.daemon import wait_for
+from support.daemon import free_port, wait_for
 
 DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -33,8 +32,7 @@ def kill_tree(pid):
 class Cluster:
     def __init__(self, root):
         self.root, self.pem = root, write_certificate(root / "cluster.pem")
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            self.port = listener.getsockname()[1]
+        self.port = free_port()
         self.address = f"tls://127.0.0.1:{self.port}"
         self.settings = {"cluster": self.address, "cluster_ca": self.pem, "cluster_cert": self.pem}
         self.options = [f"--{key.replace('_', '-')}={v}" for key, v in self.settings.items()]
@@ -57,6 +55,15 @@ class Cluster:
             options = "--nthreads", 1, "--no-nanny", "--local-directory", self.root
             self.workers.append(self._start("worker", self.address, *options))
         return self
+
+    def job_processes(self):
+        """(worker, child) pairs. A worker that is starting has short-lived children of its own."""
+        found = []
+        for worker in self.workers:
+            with suppress(psutil.Error):
+                children = psutil.Process(worker.pid).children()
+                found += [(worker, c) for c in children if "livepick.jobs.worker" in c.cmdline()]
+        return found
 
     def kill(self, *processes):
         for process in processes:

@@ -1,12 +1,13 @@
 """Runs livepick as users do: real processes, real sockets."""
 
+import itertools
 import os
 import signal
 import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import mrcfile
 import psutil
@@ -16,6 +17,9 @@ from livepick.errors import LivepickError
 
 LIVEPICK = [sys.executable, "-m", "livepick"]
 PORTS = ("events", "control", "metrics", "console")
+# Below those that the kernel gives to outgoing connections, and apart for each pytest worker.
+_FIRST_PORT = 20_000 + 1000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw11")[2:]) % 12)
+_OWN_PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 1000))
 
 
 def livepick(*arguments, prefix=(), **options):
@@ -47,9 +51,13 @@ def deliver(folder, name, pixels, pixel_size=0, staging=None):
 
 
 def free_ports():
-    with ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in PORTS]
-        return {role: listener.getsockname()[1] for role, listener in zip(PORTS, held, strict=True)}
+    return {role: free_port() for role in PORTS}
+
+
+def free_port():
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", next(_OWN_PORTS))) as listener:
+            return listener.getsockname()[1]
 
 
 class Daemon:
